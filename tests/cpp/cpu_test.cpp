@@ -1,5 +1,6 @@
-// The CPU backend against plain loops in long double, on random calls. Needing no Python, it also
-// runs under the sanitizers and under emulators of other processors.
+// The CPU backend against plain loops in long double, on random calls whose arrays touch guard
+// pages. Needing no Python, it also runs under the sanitizers and under emulators of other
+// processors.
 //
 //   cpu_test [cases [first seed [most values]]]
 #include <bit>
@@ -7,15 +8,17 @@
 #include <cstring>
 
 #include "check.h"
+#include "core/plan.h"
 #include "cpu/kernels.h"
 #include "cpu/reduce.h"
+#include "guarded_array.h"
 #include "layouts.h"
 
 namespace nr::test {
 namespace {
 
 using Real = long double;
-using Bytes = std::vector<std::byte>;
+using Bytes = GuardedArray<std::byte>;
 
 struct Sample {
   Real value;
@@ -112,12 +115,13 @@ class Case {
               text_of(mask_.strides);
   }
 
-  void run() {
+  void run(Tally& tally) {
     output_ = random_layout(random_, extents_, 1, false);
     cpu::set_num_threads(1);
     const auto answers = reduce();
     cpu::set_num_threads(3);
     const auto again = reduce();
+    tally.add(name_of(kind_));
     const std::vector<Samples> samples = collect();
 
     for (std::size_t which = 0; which < ops_.size(); ++which) {
@@ -164,7 +168,9 @@ class Case {
     }
     segments_.count = static_cast<i64>(cuts_.size()) - 1;
     cuts_shape_ = {segments_.count + 1};
-    segments_.offsets = {{reinterpret_cast<std::byte*>(cuts_.data())},
+    offsets_ = {random_, segments_.count + 1};
+    std::ranges::copy(cuts_, offsets_.begin());
+    segments_.offsets = {{reinterpret_cast<std::byte*>(offsets_.data())},
                          DType::kInt64,
                          false,
                          cuts_shape_,
@@ -181,7 +187,7 @@ class Case {
     const i64 rarity = random_.pick(Integers{1, 10, 1 + product(shape_) / 2});
     const i64 nan_rarity = is_real(dtype_) && random_.one_in(2) ? 2 * rarity : 0;
     const auto common = static_cast<double>(random_.below(2));
-    bytes_.resize(input_.span);
+    bytes_ = {random_, input_.span, {}, random_.one_in(8) ? 1 : size};
     values_.resize(input_.span / size);
     for (std::size_t i = 0; i < values_.size(); ++i) {
       double value = common;
@@ -194,29 +200,32 @@ class Case {
     }
     if (!cuts_.empty() || !random_.one_in(4)) return;
     mask_ = random_layout(random_, shape_, 1, true);
-    mask_bytes_.resize(mask_.span);
+    mask_bytes_ = {random_, mask_.span};
     for (std::byte& byte : mask_bytes_)
       byte = static_cast<std::byte>(random_.one_in(3) ? 0 : random_.below(256));
   }
 
-  std::vector<std::vector<double>> reduce() {
-    std::vector answers(ops_.size(), std::vector<double>(output_.span, -77));
+  std::vector<GuardedArray<double>> reduce() {
+    std::vector<GuardedArray<double>> answers(ops_.size());
     std::vector<Output> outputs(ops_.size());
     for (std::size_t i = 0; i < ops_.size(); ++i) {
+      answers[i] = {random_, output_.span, -77};
       outputs[i] = {
           ops_[i], DType::kFloat64, {reinterpret_cast<std::byte*>(&answers[i][output_.first])}};
     }
     const ArrayView mask{
         {mask_bytes_.data() + mask_.first}, DType::kBool, false, shape_, mask_.strides};
-    outcome_ = cpu::reduce(
-        {.input = {{bytes_.data() + input_.first}, dtype_, swapped_, shape_, input_.strides},
-         .axes = axes_,
-         .element = element_,
-         .where = mask_bytes_.empty() ? nullptr : &mask,
-         .segments = cuts_.empty() ? nullptr : &segments_,
-         .outputs = outputs,
-         .output_strides = output_.strides,
-         .order = kOrder});
+    const Reduction reduction{
+        .input = {{bytes_.data() + input_.first}, dtype_, swapped_, shape_, input_.strides},
+        .axes = axes_,
+        .element = element_,
+        .where = mask_bytes_.empty() ? nullptr : &mask,
+        .segments = cuts_.empty() ? nullptr : &segments_,
+        .outputs = outputs,
+        .output_strides = output_.strides,
+        .order = kOrder};
+    kind_ = make_plan(reduction, false).kind;
+    outcome_ = cpu::reduce(reduction);
     return answers;
   }
 
@@ -255,6 +264,8 @@ class Case {
   bool swapped_ = false;
   std::vector<double> values_;
   Bytes bytes_, mask_bytes_;
+  GuardedArray<i64> offsets_;
+  Kind kind_{};
   Outcome outcome_;
 };
 
@@ -262,11 +273,11 @@ class Case {
 }  // namespace nr::test
 
 int main(int argc, char** argv) {
-  const auto argument = [&](int i, long long otherwise) {
-    return argc > i ? std::stoll(argv[i]) : otherwise;
-  };
-  const long long first = argument(2, 0);
-  for (long long seed = first; seed < first + argument(1, 4000); ++seed) {
-    nr::test::Case(seed, argument(3, seed % 20 == 0 ? 600000 : 12000)).run();
+  const nr::test::CommandLine arguments{argc, argv};
+  nr::test::Tally tally;
+  const long long first = arguments.get(2, 0);
+  for (long long seed = first; seed < first + arguments.get(1, 4000); ++seed) {
+    nr::test::Case(seed, arguments.get(3, seed % 20 == 0 ? 600000 : 12000)).run(tally);
   }
+  tally.print();
 }

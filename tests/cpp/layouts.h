@@ -35,7 +35,8 @@ inline i64 product(const Integers& shape) {
 // Lengths lie on both sides of a register, a batch and a tile, with at most `most` values in all.
 inline Integers random_shape(Random& random, i64 most) {
   constexpr std::array<i64, 7> kScales{3, 3, 9, 40, 300, 10000, 1000000};
-  Integers shape(random.below(6));
+  constexpr std::array kRanks{0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5, 6};
+  Integers shape(random.pick(kRanks));
   for (i64& size : shape) size = random.one_in(60) ? 0 : 1 + random.below(random.pick(kScales));
   while (std::accumulate(shape.begin(), shape.end(), 1.0, [](double all, i64 size) {
            return all * static_cast<double>(std::max<i64>(size, 1));

@@ -1,4 +1,6 @@
 // A plan visits what the plain loop nest visits, and is as simple as it can be.
+//
+//   plan_test [cases [seed]]
 #include "core/plan.h"
 
 #include <tuple>
@@ -28,7 +30,7 @@ struct Call {
   Integers output_strides;
 };
 
-void check_visits(Random& random) {
+void check_visits(Random& random, Tally& tally) {
   const Integers shape = random_shape(random, 500);
   Call call{shape, random_layout(random, shape, 4, true).strides,
             static_cast<AxisSet>(random.below(i64{1} << shape.size()))};
@@ -36,6 +38,7 @@ void check_visits(Random& random) {
   const ArrayView mask{{}, DType::kBool, false, shape, mask_strides};
   context = text_of(shape) + text_of(call.strides) + std::to_string(call.axes);
   const ReductionPlan plan = call.plan(true, &mask);
+  tally.add(name_of(plan.kind));
   CHECK((plan.kind == Kind::kEmpty) == (product(shape) == 0));
   CHECK(plan.outputs * plan.length == product(shape));
   if (plan.kind == Kind::kEmpty) return;
@@ -111,9 +114,12 @@ void check_sharing() {
 }  // namespace
 }  // namespace nr::test
 
-int main() {
+int main(int argc, char** argv) {
+  const nr::test::CommandLine arguments{argc, argv};
   nr::test::check_kinds();
   nr::test::check_sharing();
-  nr::test::Random random(1);
-  for (int i = 0; i < 20000; ++i) nr::test::check_visits(random);
+  nr::test::Random random(arguments.get(2, 1));
+  nr::test::Tally tally;
+  for (auto left = arguments.get(1, 20000); left > 0; --left) nr::test::check_visits(random, tally);
+  tally.print();
 }

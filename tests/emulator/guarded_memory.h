@@ -9,11 +9,11 @@
 
 namespace nr::emulator {
 
-// An emulated GPU's memory. It is aligned to 16 bytes, starts as rubbish, and ends at a page that
-// cannot be touched, as does every byte of it once it is destroyed.
+// Memory between two pages that cannot be touched, as near to the second as its alignment allows.
+// It starts as rubbish, and no byte of it can be touched once it is destroyed.
 class GuardedMemory {
  public:
-  explicit GuardedMemory(std::size_t bytes) : bytes_(bytes) {
+  explicit GuardedMemory(std::size_t bytes, std::size_t alignment = 16) : bytes_(bytes) {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     const std::size_t usable = (bytes + page - 1) / page * page;
     mapped_ = usable + (2 * page);
@@ -21,7 +21,7 @@ class GuardedMemory {
     if (start == MAP_FAILED) throw std::bad_alloc();
     start_ = static_cast<std::byte*>(start);
     mprotect(start_ + page, usable, PROT_READ | PROT_WRITE);
-    data_ = start_ + page + usable - ((bytes + 15) / 16 * 16);
+    data_ = start_ + page + usable - ((bytes + alignment - 1) / alignment * alignment);
     std::fill_n(data_, bytes, std::byte{0xa5});
   }
   GuardedMemory(const GuardedMemory&) = delete;

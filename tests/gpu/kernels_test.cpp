@@ -2,7 +2,7 @@
 // stand for all, since what is tested here is which value goes where; Python's tests cover the
 // rest.
 //
-//   kernels_test lanes [cases [first seed]]
+//   kernels_test lanes [cases [first seed [most values]]]
 #include <algorithm>
 #include <cstring>
 #include <optional>
@@ -11,12 +11,11 @@
 #include "emulated_device.h"
 #include "gpu/reduce.h"
 #include "gpu/tuning.h"
+#include "guarded_array.h"
 #include "layouts.h"
 
 namespace nr::test {
 namespace {
-
-using Bytes = std::vector<std::byte>;
 
 struct Subject {
   Op op;
@@ -41,22 +40,14 @@ const std::array<Machine, 3> kMachines{{
 
 constexpr i64 kFill = -7;
 
-// Its bytes end where the array does, so that a sanitizer sees the first one read beyond.
 class Array {
  public:
   Array(Random& random, const Integers& shape, DType dtype, bool awkward)
       : shape_(shape), layout_(random_layout(random, shape, size_of(dtype), true)) {
-    const i64 size = size_of(dtype);
-    const i64 lead =
-        random.one_in(2) ? 0 : random.below(16) / (awkward ? 1 : size) * (awkward ? 1 : size);
-    bytes_.resize(lead + layout_.span);
+    bytes_ = {random, layout_.span, {}, awkward ? 1 : size_of(dtype)};
     // Few values, so that there are ties, zeros in a mask, and no overflow.
     for (std::byte& byte : bytes_) byte = static_cast<std::byte>(random.below(5));
-    view = {{&bytes_[lead + layout_.first]},
-            dtype,
-            awkward && random.one_in(2),
-            shape_,
-            layout_.strides};
+    view = {{&bytes_[layout_.first]}, dtype, awkward && random.one_in(2), shape_, layout_.strides};
   }
 
   i64 at(const Integers& coordinate) const {
@@ -72,7 +63,7 @@ class Array {
  private:
   Integers shape_;
   Layout layout_;
-  Bytes bytes_;
+  GuardedArray<std::byte> bytes_;
 };
 
 Integers random_offsets(Random& random, i64 length) {
@@ -106,7 +97,8 @@ void shuffle_thresholds(Random& random, gpu::Vendor vendor) {
 }
 
 struct Case {
-  Case(Random& random, const Subject& subject) : shape(random_shape(random, 120000)) {
+  Case(Random& random, const Subject& subject, i64 most_values)
+      : shape(random_shape(random, most_values)) {
     const auto rank = static_cast<i64>(shape.size());
     input.emplace(random, shape, subject.dtype, random.one_in(8));
     if (subject.masked) mask.emplace(random, shape, DType::kBool, false);
@@ -126,7 +118,7 @@ struct Case {
       extents.push_back(contains(reduction.axes, i) ? runs : shape[i]);
     }
     placement = random_layout(random, extents, 1, false);
-    answers.assign(placement.span, -1);
+    answers = {random, placement.span, -1};
     reduction.output_strides = placement.strides;
     output = {subject.op, DType::kInt64, {reinterpret_cast<std::byte*>(&answers[placement.first])}};
   }
@@ -134,14 +126,17 @@ struct Case {
   void cut(Random& random, i64 axis) {
     reduction.axes = AxisSet{1} << axis;
     reduction.segments = &segments;
+    Integers cuts;
     if (random.one_in(3)) {
       segments.size = 1 + random.below(random.one_in(2) ? 4 : shape[axis] + 2);
-      for (i64 at = 0; at < shape[axis]; at += segments.size) offsets.push_back(at);
-      offsets.push_back(shape[axis]);
+      for (i64 at = 0; at < shape[axis]; at += segments.size) cuts.push_back(at);
+      cuts.push_back(shape[axis]);
     } else {
-      offsets = random_offsets(random, shape[axis]);
+      cuts = random_offsets(random, shape[axis]);
     }
-    offsets_shape = {static_cast<i64>(offsets.size())};
+    offsets_shape = {static_cast<i64>(cuts.size())};
+    offsets = {random, offsets_shape[0]};
+    std::ranges::copy(cuts, offsets.begin());
     segments.count = offsets_shape[0] - 1;
     segments.offsets = {{reinterpret_cast<std::byte*>(offsets.data())},
                         DType::kInt64,
@@ -182,7 +177,8 @@ struct Case {
     return results;
   }
 
-  Integers shape, extents, offsets, offsets_shape, offsets_stride{8}, answers;
+  Integers shape, extents, offsets_shape, offsets_stride{8};
+  GuardedArray<i64> offsets, answers;
   std::optional<Array> input, mask;
   Layout placement;
   Segments segments;
@@ -209,7 +205,12 @@ void check_bad_offsets(Random& random, gpu::Device& device, Case& c) {
   }
 }
 
-void check_case(const Machine& machine, i64 seed, std::set<std::string>& reached) {
+std::string shape_of(const std::string& launch) {
+  const std::string shape = launch.substr(0, launch.find(' '));
+  return launch.find("split") == std::string::npos ? shape : shape + " split";
+}
+
+void check_case(const Machine& machine, i64 seed, i64 most_values, Tally& tally) {
   Random random(seed);
   shuffle_thresholds(random, machine.vendor);
   gpu::Traits traits = gpu::stock_traits(machine.vendor);
@@ -219,16 +220,14 @@ void check_case(const Machine& machine, i64 seed, std::set<std::string>& reached
   EmulatedDevice device(traits);
   device.has_tickets = machine.vendor == gpu::Vendor::kNvidia && !random.one_in(3);
 
-  Case c(random, random.pick(machine.subjects));
+  Case c(random, random.pick(machine.subjects), most_values);
   context = "seed " + std::to_string(seed) + ", shape " + text_of(c.shape) + ", axes " +
             std::to_string(c.reduction.axes);
-  for (const std::string& launch : gpu::describe(traits, c.reduction).launches) {
-    context += "\n  " + launch;
-    const std::string shape = launch.substr(0, launch.find(' '));
-    reached.insert(launch.find("split") == std::string::npos ? shape : shape + " split");
-  }
+  const std::vector<std::string> launches = gpu::describe(traits, c.reduction).launches;
+  for (const std::string& launch : launches) context += "\n  " + launch;
+  tally.add(launches.empty() ? "no launch" : shape_of(launches[0]));
   gpu::reduce(device, c.reduction, nullptr);
-  CHECK(c.answers == c.expected());
+  CHECK(std::ranges::equal(c.answers, c.expected()));
   if (c.reduction.segments != nullptr && c.segments.size == 0) check_bad_offsets(random, device, c);
 }
 
@@ -237,17 +236,17 @@ void check_case(const Machine& machine, i64 seed, std::set<std::string>& reached
 
 int main(int argc, char** argv) try {
   using namespace nr::test;  // NOLINT(google-build-using-namespace)
-  const std::span arguments(argv, argc);
-  const auto number = [&](int i, i64 otherwise) {
-    return argc > i ? std::stoll(arguments[i]) : otherwise;
-  };
-  const Machine& machine = *std::ranges::find(kMachines, number(1, 32), &Machine::lanes);
-  std::set<std::string> reached;
-  for (i64 i = 0; i < number(2, 400); ++i) check_case(machine, number(3, 0) + i, reached);
+  const CommandLine arguments{argc, argv};
+  const Machine& machine = *std::ranges::find(kMachines, arguments.get(1, 32), &Machine::lanes);
+  Tally tally;
+  for (i64 i = 0; i < arguments.get(2, 400); ++i) {
+    check_case(machine, arguments.get(3, 0) + i, arguments.get(4, 120000), tally);
+  }
+  tally.print();
   for (const char* name : {"fill", "segment", "row", "row split", "column", "column split", "tile",
                            "tile split", "ragged", "ragged split"}) {
     context = name;
-    CHECK(argc > 2 || reached.contains(name));
+    CHECK(argc > 2 || tally.has(name));
   }
 } catch (const std::exception& error) {
   nr::test::check(false, error.what(), __FILE__, __LINE__);

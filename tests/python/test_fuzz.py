@@ -1,7 +1,4 @@
-"""Random calls on arrays that end, or begin, at a page that may not be read.
-
-For a long run: `pytest tests/python/test_fuzz.py --backend cpu --fuzz-cases 1000000 -n auto`.
-"""
+"""Random calls on arrays that end, or begin, at a page that may not be read."""
 
 import ctypes
 import math
@@ -10,7 +7,7 @@ import mmap
 import numpy as np
 import pytest
 from support import arrays, catalog
-from support.segments import try_segments
+from support.segments import FILL, check_segments
 from support.trials import try_out
 
 PARTS = 8
@@ -41,6 +38,14 @@ def draw_shape(rng):
     return tuple(rng.permutation(shape).tolist())
 
 
+def draw_cuts(rng, length):
+    """Offsets, and the size of a run if they are all equal."""
+    if rng.random() < 0.3:
+        size = int(rng.integers(length // 12, length + 1)) + 1
+        return [*range(0, length, size), length], size
+    return np.sort(rng.integers(0, length + 1, rng.integers(1, 12))), None
+
+
 def one_case(backend, rng, memory):
     op, dtype = str(rng.choice(catalog.OPS)), str(rng.choice(backend.dtypes))
     dtype = dtype if catalog.is_defined(op, dtype) else "float32"
@@ -49,8 +54,8 @@ def one_case(backend, rng, memory):
     allocate = memory.at_end if rng.random() < 0.7 else memory.at_start
     if shape and rng.random() < 0.15:
         axis = int(rng.integers(len(shape)))
-        cuts = rng.integers(0, shape[axis] + 1, rng.integers(1, 12))
-        try_segments(backend, rng, op, dtype, shape, axis, np.sort(cuts), layout, allocate)
+        a = arrays.arrange(rng, arrays.values(rng, op, dtype, shape, axis), layout, allocate)
+        check_segments(backend, op, a, axis, *draw_cuts(rng, shape[axis]), fill=FILL)
         return
     axis = tuple(i - len(shape) * (i % 2) for i in range(len(shape)) if rng.random() < 0.5)
     names = [name for name in (*catalog.KEYWORDS[op], "keepdims") if rng.random() < 0.2]
