@@ -1,5 +1,7 @@
 #include "python/operands.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include "core/errors.h"
@@ -29,6 +31,20 @@ bool is_bare_buffer(nb::handle object) {
          std::string_view(Py_TYPE(object.ptr())->tp_name) == "array.array";
 }
 
+// Whether it is a list or tuple with only numbers inside, so that no mask, null or unit can be
+// hiding in it. Routing would find the same, in as long as the conversion itself takes.
+bool is_bare_list(PyObject* object, int depth = 0) {
+  if ((!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) || depth == kMaxRank)
+    return false;
+  PyObject* previous = nullptr;  // `[row] * n` repeats one item
+  const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
+  return std::ranges::all_of(items, [&](PyObject* item) {
+    return PyFloat_CheckExact(item) || PyLong_Check(item) || PyArray_CheckExact(item) ||
+           std::exchange(previous, item) == item || is_bare_list(item, depth + 1) ||
+           PyComplex_CheckExact(item) || PyArray_IsScalar(item, Generic);
+  });
+}
+
 std::string complaint_about(Parameter parameter) {
   switch (parameter) {
     case Parameter::where: return "where must be an array of bool";
@@ -48,7 +64,7 @@ Operands::Operands(const Function& function, Arguments& given)
   if (!read(false)) [[likely]]
     return;
 
-  if (const nb::handle a = given[Parameter::a]; is_bare_buffer(a)) {
+  if (const nb::handle a = given[Parameter::a]; is_bare_buffer(a) || is_bare_list(a.ptr())) {
     routed_ = owned(PyArray_FROM_O(a.ptr()));
     arguments.set(Parameter::a, routed_.ptr());
     if (!read(false)) return;

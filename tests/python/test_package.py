@@ -68,6 +68,7 @@ a, frames = np.ones((2, 3)), []
 nr.minmax(a)
 sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame))
 nr.sum(a), nr.var(a, 0, ddof=1, where=a > 0), nr.max(a, initial=0), nr.minmax(a)
+nr.sum([(1, 2.5), [True, np.float32(1)], a[:, 0]])
 sys.setprofile(None)
 print(frames, {"torch", "jax", "cupy", "dask", "ml_dtypes", "ndreduce._routing"} & set(sys.modules))
 """
