@@ -11,7 +11,7 @@ from support import reference
 
 import ndreduce as nr
 from ndreduce.__main__ import main
-from ndreduce._cli import progress
+from ndreduce._cli import progress, slabs
 
 TABLE = np.array([[1, np.nan, 3], [4, 5, 12]], np.float32)
 
@@ -107,15 +107,15 @@ def test_an_output_that_cannot_be_made(capsys):
 @pytest.mark.parametrize("axis", [None, (0,), (1,), (2, 0)])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_slabs_give_the_answers_of_the_whole(monkeypatch, rng, order, axis):
-    monkeypatch.setattr(progress, "SLAB_BYTES", 1000)
+    monkeypatch.setattr(slabs, "SLAB_BYTES", 1000)
     a, ops = rng.integers(9, size=(23, 5, 31)).astype("f2", order), ("argmax", "nanstd", "sum")
-    for op, answer in zip(ops, progress.aggregate_in_slabs(a, ops, axis, None), strict=True):
+    for op, answer in zip(ops, slabs.aggregate_in_slabs(a, ops, axis, None), strict=True):
         reference.assert_matches(answer, reference.reduce(op, a, axis))
 
 
 @pytest.mark.parametrize(("terminal", "patience"), [(True, 0), (True, 60), (False, 0)])
 def test_the_bar_shows_only_on_a_terminal_after_a_wait(monkeypatch, capsys, terminal, patience):
-    monkeypatch.setattr(progress, "SLAB_BYTES", 12)
+    monkeypatch.setattr(slabs, "SLAB_BYTES", 12)
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", patience)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     assert main(["table.npy"]) == 0

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from .progress import aggregate_in_slabs
+from .slabs import aggregate_in_slabs
 
 DESCRIPTION = {
     "count": "nancount",

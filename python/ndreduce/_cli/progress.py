@@ -1,58 +1,26 @@
-"""One pass over a large array in slabs, with a progress bar when a person is kept waiting."""
+"""A progress bar for a person who is kept waiting."""
 
 import sys
 import time
-from typing import Any
+from collections.abc import Generator
 
-import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
-
-import ndreduce as nr
-
-from .._states import Fold
-
-SLAB_BYTES = 128 << 20
 PATIENCE_SECONDS = 1.0
 WIDTH = 40
 
 
-def aggregate_in_slabs(
-    a: np.ndarray, ops: tuple[str, ...], axis: tuple[int, ...] | None, device: str | None
-) -> tuple[Any, ...]:
-    if a.nbytes <= SLAB_BYTES:
-        return tuple(nr.aggregate(a, ops, axis, device=device))
-    axes = tuple(range(a.ndim)) if axis is None else normalize_axis_tuple(axis, a.ndim)
-    # Slabs are cut across the outermost axis that can give enough of them.
-    count = -(-a.nbytes // SLAB_BYTES)
-    cut = max(range(a.ndim), key=lambda i: (min(a.shape[i], count), a.strides[i]))
-    step = -(-a.shape[cut] // count)
-    fold = Fold("aggregate", {"ops": ops, "device": device}, a.dtype, axes, a.shape)
-    parts: list[Any] = []
+def with_progress(steps: range) -> Generator[int, None, None]:
+    """Close it, so that the bar is wiped even after an error."""
     began, shown = time.monotonic(), False
     try:
-        for start in range(0, a.shape[cut], step):
+        for number, step in enumerate(steps):
             if sys.stderr.isatty() and time.monotonic() - began > PATIENCE_SECONDS:
-                done, shown = start / a.shape[cut], True
-                print(
-                    f"\r[{'#' * int(done * WIDTH):<{WIDTH}}] {done:4.0%}",
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
-                )
-            slab = a[(*[slice(None)] * cut, slice(start, start + step))]
-            if cut in axes:
-                parts = [
-                    fold.merge(
-                        [*parts, fold.states(slab, corner={i: start * (i == cut) for i in axes})]
-                    )
-                ]
-            else:
-                parts.append(nr.aggregate(slab, ops, axes, keepdims=True, device=device))
+                done, shown = number / len(steps), True
+                _show(f"[{'#' * int(done * WIDTH):<{WIDTH}}] {done:4.0%}")
+            yield step
     finally:
         if shown:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
-    if cut in axes:
-        answers = fold.finish(parts, keepdims=True)
-    else:
-        answers = tuple(np.concatenate(pieces, cut) for pieces in zip(*parts, strict=True))
-    return tuple(answer.squeeze(axes) for answer in answers)
+            _show("\033[K")
+
+
+def _show(text: str) -> None:
+    print("\r" + text, end="", file=sys.stderr, flush=True)
