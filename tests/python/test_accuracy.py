@@ -47,3 +47,12 @@ def test_logsumexp_of_a_slow_ramp(backend, axis):
     ramp = np.linspace(-13, -12.5, 2**18, dtype=np.float32)
     result = backend.call("logsumexp", np.stack([ramp] * 9, 1 - axis), axis=axis)
     np.testing.assert_allclose(result, np.log(np.exp(ramp, dtype=float).sum()), 0, 24 * 2**-23)
+
+
+@pytest.mark.huge
+@pytest.mark.sweep(1, rise=[1e-5, 3e-5, 1e-4])
+def test_logsumexp_of_a_ramp_too_slow_to_show_in_one_batch(backend, rise):
+    """Each rescaling would round to 1. There are rows enough that none is split between tasks."""
+    ramp = np.linspace(0, rise, 2**17, dtype=np.float32)
+    result = backend.call("logsumexp", np.stack([ramp] * 256), axis=1)
+    np.testing.assert_allclose(result, np.log(np.exp(ramp, dtype=float).sum()), 0, 24 * 2**-23)

@@ -11,6 +11,7 @@ from support.catalog import COMPLEX, FLOATS, INTEGERS, OPS, SIGNED
 from support.trials import check
 
 import ndreduce as nr
+from ndreduce._states import Fold
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 FILLED_KINDS = [kind for kind in KINDS if kind != "empty"]
@@ -170,6 +171,18 @@ def test_an_index_outgrows_a_narrow_lane(backend, dtype, axis):
     assert backend.call("argmax", a if axis == 1 else a.T.copy(), axis=axis).tolist() == spots
 
 
+@pytest.mark.sweep(1, op=INDEX_OPS, dtype=["int8", "float32"], layout=["c", "fortran", "reversed"])
+def test_an_index_steps_by_more_than_32_bits(backend, rng, op, dtype, layout):
+    """A chunk of a vast array has that array's steps between indices, at no cost."""
+    whole, corner = (2**20, 2**40), (2**19, 2**39)
+    fold = Fold(op, {"device": backend.device}, np.dtype(dtype), (0, 1), whole)
+    for shape in ((70, 3), (3, 70), (700, 500)):
+        a = arrays.arrange(rng, arrays.values(rng, op, dtype, shape), layout)
+        spot = np.add(corner, np.unravel_index(getattr(np, op)(a), shape))
+        index = fold.finish([fold.states(a, corner=corner)], keepdims=False)
+        assert index == np.ravel_multi_index(spot, whole)
+
+
 @pytest.mark.sweep(1, op=OPS, axis=[None, 0, 1, 2])
 def test_the_stride_of_a_lone_axis_means_nothing(backend, rng, op, axis):
     a = arrays.values(rng, op, "float32", (300, 3, 1), axis)
@@ -230,6 +243,18 @@ def test_every_16_bit_value_is_read_and_rounded_exactly(backend, op, dtype, axis
     expected = abs(wide).max(axis) if op == "absmax" else getattr(wide, op)(axis)
     result = backend.call(op, a, axis=axis).astype(np.float64)
     np.testing.assert_array_equal(result[fair], expected.astype(dtype).astype(np.float64)[fair])
+
+
+@pytest.mark.sweep(1, dtype=FLOATS[:2], source=["float32", "float64"])
+def test_a_cast_to_16_bits_rounds_ties_to_even(backend, dtype, source):
+    steps = np.arange(0x0400, 0x7BFF, dtype=np.uint16)  # normal in both formats
+    low, high = (bits.view(dtype).astype(float) for bits in (steps, steps + 1))
+    ties = ((low + high) / 2).astype(source if source in backend.dtypes else "float32")
+    even = (steps + steps % 2).view(dtype)
+    result = backend.call("sum", ties, axis=(), dtype=np.dtype(dtype))
+    np.testing.assert_array_equal(result.astype(float), even.astype(float))
+    for i in (1000, 1001):  # a lone value takes another path
+        assert backend.call("sum", ties[i : i + 1], dtype=np.dtype(dtype)) == even[i]
 
 
 @pytest.mark.sweep(1, op=["nanvar", "nanstd"], dtype=["bool", "int32", "float32"])
