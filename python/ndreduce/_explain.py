@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _core
 from ._functions import Axis
 
@@ -42,20 +40,22 @@ def explain(
     >>> plan.backend, plan.kind, plan.loops
     ('cpu', 'narrow column', '20000 reduced x 3 kept')
     """
-    from . import _families
+    from . import _chunked, _families
 
     name = getattr(op, "__name__", op)
     if isinstance(op, tuple | list):
         name, keywords["ops"] = "aggregate", op
     elif "offsets" in keywords or "size" in keywords:
+        if name == "segment_reduce":
+            raise ValueError("name the op that reduces each run, as in explain('sum', a, size=8)")
         name, keywords["op"] = "segment_reduce", name
 
     if _families.of(a) is _families.Family.LABELLED:
-        if not hasattr(a, "get_axis_num"):
-            raise TypeError(f"explain takes one array, not a {type(a).__name__}")
-        a, axis = a.data, _axis_numbers(a, axis)
-    if _families.of(a) is _families.Family.CHUNKED:
-        a = _first_chunk(a)
+        from . import _labelled
+
+        a, axis, keywords = _labelled.without_labels(a, axis, keywords)
+    if _families.of(a) is _families.Family.CHUNKED or _families.has_lazy(a, keywords):
+        a, keywords = _chunked.first_chunk(a, keywords)
     if axis is not None:
         keywords["axis"] = axis
 
@@ -63,18 +63,3 @@ def explain(
     if isinstance(plan, tuple):
         return Explanation(*plan)
     return Explanation("numpy", "hand-over", f"numpy.{name}", (), 0)
-
-
-def _axis_numbers(a: Any, axis: Any) -> Any:
-    if isinstance(axis, tuple):
-        return tuple(_axis_numbers(a, each) for each in axis)
-    return a.get_axis_num(axis) if isinstance(axis, str) else axis
-
-
-def _first_chunk(a: Any) -> np.ndarray:
-    """An array of that layout, with no memory behind it."""
-    shape = getattr(a, "chunksize", a.chunks) or a.shape
-    if np.isnan(shape).any():
-        raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
-    strides = [a.dtype.itemsize * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
-    return np.lib.stride_tricks.as_strided(np.zeros(1, a.dtype), shape, strides)

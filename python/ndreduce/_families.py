@@ -2,7 +2,7 @@
 
 import enum
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Family(enum.IntEnum):
     LABELLED = enum.auto()
     ARROW = enum.auto()
     SPARSE = enum.auto()
+    GROUP = enum.auto()  # of arrays in a file
+    DEFERRED = enum.auto()  # any Dask collection but an array
     SEQUENCE = enum.auto()
     SCALAR = enum.auto()
     OTHER = enum.auto()  # buffers, images, and whatever else NumPy may convert
@@ -40,6 +42,8 @@ _BY_CLASS = {
     ("dask", "Array"): Family.CHUNKED,
     ("h5py", "Dataset"): Family.CHUNKED,
     ("zarr", "Array"): Family.CHUNKED,
+    ("h5py", "Group"): Family.GROUP,
+    ("zarr", "Group"): Family.GROUP,
     ("pyarrow", "Buffer"): Family.OTHER,
     ("scipy", "_spbase"): Family.SPARSE,
     ("scipy", "spmatrix"): Family.SPARSE,
@@ -47,6 +51,7 @@ _BY_CLASS = {
     ("sparse", "SparseArray"): Family.SPARSE,
 }
 _BY_PACKAGE = {
+    "dask": Family.DEFERRED,
     "xarray": Family.LABELLED,
     "pandas": Family.PANDAS,
     "pyarrow": Family.ARROW,
@@ -61,6 +66,16 @@ def of(x: object) -> Family:
     if family is Family.OTHER and hasattr(x, "__cuda_array_interface__"):
         return Family.CUDA
     return family
+
+
+def is_lazy(x: object) -> bool:
+    """Whether it is a Dask array."""
+    return of(x) is Family.CHUNKED and hasattr(x, "compute")
+
+
+def has_lazy(a: object, keywords: Mapping[str, object]) -> bool:
+    """Whether a call's result has to be lazy."""
+    return any(map(is_lazy, (a, keywords.get("where"), keywords.get("mean"))))
 
 
 @functools.lru_cache(maxsize=256)

@@ -17,6 +17,8 @@ def check_arrow(x: Any) -> None:
         raise ValueError(
             "this Arrow data has nulls: use pyarrow.compute's drop_null or fill_null first"
         )
+    if isinstance(x, pyarrow.Scalar):  # NumPy takes it for an object, which is always true
+        raise TypeError("an Arrow scalar is not a number to NumPy: call as_py() first")
 
 
 def check_pandas(x: Any) -> None:

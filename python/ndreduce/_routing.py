@@ -14,29 +14,38 @@ from ._hand_over import hand_over
 
 _CHANGE_MEANING = (Family.MASKED, Family.MATRIX, Family.PANDAS, Family.OVERRIDING)
 _NEED_CONVERTING = (Family.ARROW, Family.SEQUENCE, Family.SCALAR, Family.OTHER)
+_LITERAL = (Family.SEQUENCE, Family.SCALAR)
 _HARMLESS = (Family.SCALAR, Family.NUMPY)
+_REFUSALS = {
+    Family.SPARSE: "sparse arrays are not supported: use their own methods, or toarray()",
+    Family.GROUP: "this is a group of arrays: pass one of them, as group[name]",
+    Family.DEFERRED: "of Dask's collections only arrays are supported: use its own methods, or "
+    "call compute() first",
+}
 _MAX_DIMENSIONS = 64
 
 
 def route(name: str, arguments: dict[str, Any]) -> dict[str, Any] | Callable[[], Any]:
     """The arguments in forms that the module can read, or else the call to make in its place."""
     family = _families.of(arguments["a"])
-    extras = [key for key in ("where", "mean", "offsets") if key in arguments]
     if family is Family.LABELLED:
         return _delegate("._labelled", name, arguments)
-    if family is Family.CHUNKED or any(
-        _is_lazy(arguments[key]) for key in extras if key != "offsets"
-    ):
-        return _delegate("._chunked", name, arguments)
 
     arguments["a"] = _as_array(arguments["a"], family)
-    if "where" in arguments:
-        arguments["where"] = _as_mask(arguments["where"])
+    # As in NumPy, a list or a number is converted to bool, and an array is not.
+    if "where" in arguments and _families.of(arguments["where"]) in _LITERAL:
+        arguments["where"] = plain(arguments["where"]).astype(bool)
+    if family is Family.CHUNKED:
+        return _delegate("._chunked", name, arguments)
     if reason := _reason_to_hand_over(arguments):
+        if "where" in arguments:
+            arguments["where"] = plain(arguments["where"])
         return hand_over(name, arguments, reason)
+    if _families.has_lazy(arguments["a"], arguments):
+        return _delegate("._chunked", name, arguments)
 
     arguments["a"] = _guests.admit(arguments["a"])
-    for key in extras:
+    for key in arguments.keys() & ("where", "mean", "offsets"):
         arguments[key] = _guests.admit(plain(arguments[key]))
     if "out" in arguments:
         arguments["out"] = _guests.admit_out(arguments["out"])
@@ -61,7 +70,7 @@ def plain(x: Any) -> Any:
         case Family.MATRIX | Family.PANDAS:
             return np.asarray(x)
         case Family.CHUNKED:
-            return plain(x.compute() if _is_lazy(x) else x[...])
+            return plain(x.compute() if _families.is_lazy(x) else x[...])
     return x
 
 
@@ -74,14 +83,10 @@ def _delegate(module: str, name: str, arguments: dict[str, Any]) -> Callable[[],
     return partial(importlib.import_module(module, __package__).reduce, name, **arguments)
 
 
-def _is_lazy(x: Any) -> bool:
-    return _families.of(x) is Family.CHUNKED and hasattr(x, "compute")
-
-
 def _as_array(x: Any, family: Family) -> Any:
     """Converts what is not yet any library's array, and refuses what cannot become one."""
-    if family is Family.SPARSE:
-        raise TypeError("sparse arrays are not supported: use their own methods, or toarray()")
+    if family in _REFUSALS:
+        raise TypeError(_REFUSALS[family])
     if family is Family.PANDAS:
         _nulls.check_pandas(x)
     elif family is Family.ARROW:
@@ -119,12 +124,6 @@ def _check_items(nested: Sequence[Any]) -> None:
         level = deeper.values()
     if level:
         raise ValueError(f"an array may have at most {_MAX_DIMENSIONS} dimensions")
-
-
-def _as_mask(where: Any) -> Any:
-    """As in NumPy, a list or a number is converted to bool, and an array is not."""
-    listed = _families.of(where) in (Family.SEQUENCE, Family.SCALAR)
-    return plain(where).astype(bool) if listed else plain(where)
 
 
 def _reason_to_hand_over(arguments: dict[str, Any]) -> str | None:

@@ -87,6 +87,66 @@ def test_bad_arguments_raise_at_the_call():
         nr.sum(a, where=np.ones(3, bool))
     with pytest.raises(TypeError, match="compute"):
         nr.segment_reduce(a, "sum", offsets=da.arange(3))
+    with pytest.raises(ValueError, match="abacus"):
+        nr.sum(a, device="abacus")
+
+
+@pytest.mark.parametrize("dtype", [object, np.longdouble])
+def test_a_dtype_with_no_kernel_raises_at_the_call(dtype):
+    a = da.ones(4, chunks=2)
+    for x, keywords in ((a.astype(dtype), {}), (a, {"dtype": dtype})):
+        with pytest.raises(TypeError, match="Dask's own"):
+            nr.sum(x, **keywords)
+
+
+def test_where_and_mean_take_what_they_take_beside_a_numpy_array():
+    pd = pytest.importorskip("pandas")
+    a = np.arange(6.0).reshape(2, 3)
+    lazy = da.from_array(a, 2)
+    for where in ([1, 0, 1], 1, 0, np.True_, pd.Series([True, False, True])):
+        assert nr.sum(lazy, where=where).compute() == nr.sum(a, where=where)
+    for mean in (2, np.float32(2), [1, 2, 3], pd.Series([1.0, 2, 3])):
+        np.testing.assert_array_equal(nr.var(lazy, 0, mean=mean), nr.var(a, 0, mean=mean))
+
+
+def test_a_lazy_mask_does_not_stop_a_hand_over():
+    where = da.from_array([True, True, False], 2)
+    assert nr.sum(np.longdouble([1, 2, 4]), where=where) == 3
+    assert nr.sum([2**70, 1, 4], where=where, initial=0) == 2**70 + 1
+
+
+@pytest.mark.parametrize("size", [np.uint8(200), np.uint8(255), np.int8(100), 2**70])
+@pytest.mark.parametrize("length", [3, 300])
+def test_a_size_of_any_integer_type(size, length):
+    lazy = nr.segment_reduce(da.ones(length, chunks=100), "sum", size=size)
+    assert lazy.compute().tolist() == nr.segment_reduce(np.ones(length), "sum", size=size).tolist()
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_long_runs_take_the_keywords_of_short_ones(rng, op):
+    a = rng.uniform(0.5, 2, 40)
+    keywords = {"offsets": [0, 3, 40], "dtype": "float32", "ddof": 1}
+    lazy = nr.segment_reduce(da.from_array(a, 5), op, **keywords)
+    np.testing.assert_allclose(
+        lazy.compute(), nr.segment_reduce(a, op, **keywords), 1e-5, strict=True
+    )
+
+
+def test_other_collections_are_refused():
+    pd = pytest.importorskip("pandas")
+    holed = pytest.importorskip("dask.dataframe").from_pandas(pd.Series([0, None], dtype="Int64"))
+    for x in (holed, holed.to_frame(), [holed], dask.delayed(0)):
+        with pytest.raises(TypeError, match="compute"):
+            nr.any(x)
+
+
+def test_explain_cuts_the_keywords_with_the_array():
+    a = np.ones((100, 64))
+    lazy = da.from_array(a, (10, 64))
+    for x, keywords in ((lazy, {"where": lazy > 0}), (lazy, {"where": a > 0, "mean": a[:, :1]})):
+        plan = nr.explain("var", x, 1, **keywords)
+        assert (plan.backend, plan.loops) == ("cpu", "10 kept x 64 reduced")
+    assert nr.explain("sum", a, where=lazy > 0).backend == "cpu"
 
 
 @pytest.mark.parametrize("op", ["sum", "ptp", "count_nonzero", "vector_norm", "segment_reduce"])

@@ -52,6 +52,7 @@ def test_a_mask_that_appears_on_conversion_is_honoured():
         lambda: nr.sum([[np.zeros(5)], (MASKED,)]),
         lambda: nr.sum(collections.deque([MASKED])),
         lambda: nr.sum([1.0, np.ma.masked]),
+        lambda: nr.sum([[1.0]] * 3 + [[np.ma.masked]] * 2),
         lambda: nr.sum([Source()]),
         lambda: nr.sum(np.ones(5), where=MASKED > 0),
         lambda: nr.sum(np.ones(5), initial=np.ma.masked),
@@ -185,6 +186,13 @@ def test_arrow_nulls_at_any_depth_are_refused():
         ),
     ):
         with pytest.raises(ValueError, match="fill_null"):
+            nr.any(x)
+
+
+def test_an_arrow_scalar_is_not_taken_for_a_true_object():
+    zeros = pytest.importorskip("pyarrow").array([0, 0])
+    for x in (zeros[0], list(zeros)):
+        with pytest.raises(TypeError, match="as_py"):
             nr.any(x)
 
 

@@ -64,6 +64,23 @@ def test_without_dask_a_large_array_is_refused(stored, monkeypatch):
         nr.sum(stored)
 
 
+@pytest.mark.usefixtures("streamed")
+def test_a_bad_out_is_refused_before_the_stream(stored):
+    with pytest.raises(TypeError, match="NumPy array"):
+        nr.sum(stored, 0, out=[0] * 200)
+    with pytest.raises(ValueError, match="out is read-only"):
+        nr.sum(stored, 0, out=np.broadcast_to(0.0, 200))
+
+
+def test_what_is_not_an_array_is_refused(tmp_path):
+    with h5py.File(tmp_path / "data", "w") as file:
+        for group in (file, zarr.group()):
+            with pytest.raises(TypeError, match="group of arrays"):
+                nr.sum(group)
+        with pytest.raises(TypeError, match="null"):
+            nr.sum(file.create_dataset("x", data=h5py.Empty("f4")))
+
+
 @linux_only
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_gibibyte_peaks_under_256_mib(tmp_path, kind):

@@ -63,6 +63,32 @@ def test_a_labelled_mask_is_matched_by_name(field):
         nr.nansum(field, "lat", where=north[::-1])
 
 
+@pytest.mark.parametrize("keepdims", [False, True])
+def test_a_labelled_mean(field, keepdims):
+    mean = nr.nanmean(field, "time", keepdims=keepdims)
+    assert_same(nr.nanvar(field, "time", mean=mean), field.var("time"), field)
+
+
+def test_explain_matches_labels_as_the_call_does(field):
+    assert nr.explain("sum", field, ["lat", "lon"], where=(field > 0).T).backend == "cpu"
+
+
+def test_a_tree(field):
+    tree = xr.DataTree.from_dict({"leaf": field.to_dataset()})
+    assert_same(nr.nanmean(tree, "time")["leaf"].heat, field.mean("time"), field)
+
+
+def test_what_cannot_be_done_names_the_cause(field):
+    for call, cause in (
+        (lambda: nr.sum(field, True), "bool"),
+        (lambda: nr.sum(field.weighted(field.lat)), "own methods"),
+        (lambda: nr.sum(field.rolling(time=2), "time"), "leave out axis"),
+        (lambda: nr.segment_reduce(field, "sum", size=2, axis=("lat", "lon")), "one axis"),
+    ):
+        with pytest.raises(TypeError, match=cause):
+            call()
+
+
 def test_segments(field):
     weekly = field.coarsen(time=7, boundary="pad").max().drop_vars("time")
     assert_same(nr.segment_reduce(field, "nanmax", size=7, axis="time"), weekly, field)

@@ -1,12 +1,13 @@
 """Arrays in chunks: Dask's, which stay lazy, and HDF5's and Zarr's, which are streamed."""
 
-import sys
+import math
 from typing import Any
 
 import numpy as np
 
 import ndreduce as nr
 
+from .. import _families
 from .._routing import plain
 
 WHOLE_BYTES = 64 << 20  # a stored array up to this size is simply read
@@ -16,14 +17,29 @@ STREAMING_THREADS = 3
 
 
 def reduce(name: str, a: Any, **keywords: Any) -> Any:
-    dask_array = sys.modules.get("dask.array")
-    if dask_array and any(isinstance(x, dask_array.Array) for x in (a, *keywords.values())):
-        if not isinstance(a, dask_array.Array):
-            a = dask_array.from_array(a if hasattr(a, "chunks") else plain(a))
+    if _families.has_lazy(a, keywords):
         return _lazily(name, a, keywords)
+    if a.size is None:
+        raise TypeError("this HDF5 dataset is null: it has no shape, and no values to reduce")
     if a.size * a.dtype.itemsize <= WHOLE_BYTES:
         return getattr(nr, name)(np.asarray(a[...]), **keywords)
     return _stream(name, a, keywords)
+
+
+def first_chunk(a: Any, keywords: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The first chunk's arguments, as arrays of its layouts with no memory behind them."""
+    shape = getattr(a, "chunksize", getattr(a, "chunks", None)) or np.shape(a)
+    if np.isnan(shape).any():
+        raise ValueError("the chunks' sizes are unknown: call compute_chunk_sizes() first")
+
+    def stand_in(x: Any) -> np.ndarray:
+        x = x if hasattr(x, "chunks") else np.asarray(plain(x))
+        part = [min(pair) for pair in zip(x.shape[::-1], shape[::-1], strict=False)][::-1]
+        strides = [x.dtype.itemsize * math.prod(part[axis + 1 :]) for axis in range(len(part))]
+        return np.lib.stride_tricks.as_strided(np.zeros(1, x.dtype), part, strides)
+
+    arrays = [key for key in ("where", "mean") if hasattr(keywords.get(key), "shape")]
+    return stand_in(a), keywords | {key: stand_in(keywords[key]) for key in arrays}
 
 
 def _lazily(name: str, a: Any, keywords: dict[str, Any]) -> Any:
@@ -31,6 +47,7 @@ def _lazily(name: str, a: Any, keywords: dict[str, Any]) -> Any:
 
     if keywords.pop("out", None) is not None:
         raise TypeError("out= cannot take a lazy result: use dask.array.store on the result")
+    a = graph.as_lazy(a)
     if name == "segment_reduce":
         return segments.reduce(a, **keywords)
     return graph.reduce(name, a, **keywords)
@@ -50,6 +67,10 @@ def _stream(name: str, stored: Any, keywords: dict[str, Any]) -> Any:
         "auto", stored.shape, STREAMED_CHUNK_BYTES, stored.dtype, previous_chunks=grain
     )
     out = keywords.pop("out", None)
+    if out is not None and not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not {type(out)}")
+    if out is not None and not out.flags.writeable:
+        raise ValueError("out is read-only")
     takes_dtype = name.removeprefix("nan") in ("sum", "prod", "mean", "var", "std")
     if takes_dtype and out is not None and keywords.get("dtype") is None:
         wider = out.dtype.kind in "fc" and np.can_cast(stored.dtype, out.dtype)

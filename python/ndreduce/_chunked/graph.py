@@ -15,13 +15,24 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 import ndreduce as nr
 
+from .. import _core, _families
 from .._routing import plain
 from .._states import Fold, Partial
 
 FAN_IN = 8  # states held by one merge: more means fewer tasks, and more memory
+_WEAK_NUMBERS = (int, float, complex)  # they take an array's dtype
+
+
+def as_lazy(x: Any) -> Any:
+    if _families.of(x) is _families.Family.LABELLED:
+        return as_lazy(x.data)
+    return da.asarray(x if _families.of(x) is _families.Family.CHUNKED else plain(x))
 
 
 def reduce(name: str, a: Any, axis: Any = None, **keywords: Any) -> Any:
+    for key in keywords.keys() & ("where", "mean"):
+        if type(keywords[key]) not in _WEAK_NUMBERS:
+            keywords[key] = as_lazy(keywords[key])
     example = rehearse(name, a, axis=axis, **keywords)
     axes = normalize_axis_tuple(axis, a.ndim) if axis is not None and a.ndim else range(a.ndim)
     return build(name, a, example, tuple(sorted(axes)), **keywords)
@@ -31,16 +42,24 @@ def rehearse(name: str, a: Any, **keywords: Any) -> Any:
     """The same call on one element: it raises what the arguments deserve, and gives the dtypes."""
 
     def stand_in(x: Any) -> Any:
-        sample = plain(x._meta if isinstance(x, da.Array) else x)
-        return np.ones([0 if n == 0 else 1 for n in np.shape(x)], sample.dtype)
+        return np.ones([0 if n == 0 else 1 for n in x.shape], plain(x._meta).dtype)
 
-    for key in ("where", "mean"):
-        if isinstance(keywords.get(key), da.Array) or np.ndim(keywords.get(key, 0)):
-            keywords[key] = stand_in(keywords[key])
-    keywords.pop("device", None)  # the workers have the device; this process may not
     example = stand_in(a)
-    if example.dtype.kind not in "biufcmM" and example.dtype.name != "bfloat16":
-        raise TypeError(f"a Dask array of {example.dtype} has no kernel: use Dask's own reduction")
+    for key in ("where", "mean"):
+        if isinstance(keywords.get(key), da.Array):
+            keywords[key] = stand_in(keywords[key])
+    for dtype in (
+        example.dtype,
+        keywords.get("dtype"),
+        getattr(keywords.get("mean"), "dtype", None),
+    ):
+        if dtype is not None and not _core.has_kernels(dtype):
+            raise TypeError(
+                f"ndreduce has no kernels for {np.dtype(dtype)}: use Dask's own reduction"
+            )
+    # The workers have the device. This process may not, so it checks only the name.
+    if (device := keywords.pop("device", None)) is not None:
+        nr.explain("any", example, device=device)
     with warnings.catch_warnings(action="ignore"):
         return getattr(nr, name)(example, **keywords)
 
@@ -69,10 +88,10 @@ def build(
         require_sizes(a, axes, "an index")
     if masked or mean is not None:
         require_sizes(a, index, "where=" if masked else "mean=")
-    if type(mean) in (int, float, complex):
+    if type(mean) in _WEAK_NUMBERS:
         keywords["mean"], mean = mean, None
     elif mean is not None:  # a wide one widens the states, so every step needs its dtype
-        keywords["mean"] = np.zeros((), da.asarray(mean).dtype)
+        keywords["mean"] = np.zeros((), mean.dtype)
     fold = Fold(name, keywords, a.dtype, axes, a.shape if indexes else None, masked)
 
     opaque = np.empty((0,) * a.ndim, object)
@@ -112,11 +131,10 @@ def build(
 
 def _cut_like(value: Any, chunks: tuple[tuple[int, ...], ...]) -> Any:
     """`value` broadcast to these chunks, without being copied out to their full size."""
-    array = da.asarray(value)
-    array = array[(None,) * (len(chunks) - array.ndim)]
+    array = value[(None,) * (len(chunks) - value.ndim)]
     shape = tuple(map(sum, chunks))
     if np.broadcast_shapes(array.shape, shape) != shape:
-        raise ValueError(f"cannot broadcast shape {np.shape(value)} to {shape}")
+        raise ValueError(f"cannot broadcast shape {value.shape} to {shape}")
     # Along an axis of length 1, blockwise hands the one block to every chunk.
     return array.rechunk(
         tuple(cuts if n == sum(cuts) else 1 for n, cuts in zip(array.shape, chunks, strict=True))
@@ -140,8 +158,7 @@ def _merge(fold: Fold, parts: Any, **_: Any) -> Partial:
 def _finish(fold: Fold, keepdims: bool, like: Any, parts: Any, mean: Any) -> list[Any]:
     # Along the axes that it drops, blockwise wraps blocks in lists.
     (mean,) = flatten([mean])
-    result = fold.finish(
-        list(flatten([parts])), getattr(mean, "get", lambda: mean)(), keepdims=keepdims
-    )
+    on_host = mean.get() if _families.of(mean) is _families.Family.CUPY else mean
+    result = fold.finish(list(flatten([parts])), on_host, keepdims=keepdims)
     answers = result if isinstance(result, tuple) else [result]
     return [x if like is None else np.asarray(x, like=like) for x in answers]

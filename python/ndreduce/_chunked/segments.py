@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import operator
 from functools import partial
 from typing import Any
 
@@ -29,6 +30,7 @@ def reduce(
     graph.require_sizes(a, [axis], "segment_reduce")
     length, longest_chunk = a.shape[axis], max(a.chunks[axis])
     if offsets is None:
+        size = operator.index(size)  # a narrow NumPy integer would wrap
         starts: Any = range(0, length + size, size)
     else:
         nr.segment_reduce(np.empty((length, 0), bool), "any", offsets=offsets)  # checks them
@@ -43,7 +45,10 @@ def reduce(
         start, stop = int(starts[first]), min(int(starts[last]), length)
         part = a[(*[slice(None)] * axis, slice(start, stop))]
         if last - first == 1 and stop - start > longest_chunk:
-            piece = graph.build(op, part, example, (axis,), keepdims=True, **keywords)
+            # Unlike the op's own function, aggregate takes every keyword that a run can have.
+            (piece,) = graph.build(
+                "aggregate", part, (example,), (axis,), keepdims=True, ops=(op,), **keywords
+            )
         else:
             local = None if offsets is None else starts[first : last + 1] - start
             part = part.rechunk({axis: -1})
