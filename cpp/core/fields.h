@@ -18,6 +18,8 @@ NR_INLINE void for_each_field(A& a, B& b, Visit&& visit) {
   using State = std::remove_const_t<A>;
   if constexpr (!std::is_aggregate_v<State>) {
     visit(a, b);
+  } else if constexpr (std::is_empty_v<State>) {
+    return;
   } else if constexpr (requires { State{AnyField{}, AnyField{}, AnyField{}}; }) {
     auto& [a0, a1, a2] = a;
     auto& [b0, b1, b2] = b;

@@ -1,8 +1,11 @@
 add_library(nr_cpu STATIC
   feeder.cpp finisher.cpp instruction_sets.cpp lanes.cpp pool.cpp program.cpp ragged.cpp
   ragged_tiling.cpp reduce.cpp small.cpp states.cpp thread_count.cpp tiling.cpp walker.cpp)
+set(leaves simd/leaves_real.cpp simd/leaves_narrow.cpp simd/leaves_long.cpp simd/leaves_complex.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(nr_cpu PUBLIC nr_core nr_dispatch_options Threads::Threads)
+# The leaves are vectors already, and the vectoriser would only pack their pointers.
+set_source_files_properties(${leaves} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # These have loops for the vectoriser, which GCC all but leaves idle at -O2.
 set_source_files_properties(ragged.cpp simd/gather.cpp simd/kernels.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
@@ -16,9 +19,7 @@ set(flags_avx2 -mavx2 -mfma -mf16c -mbmi2)
 
 # One source, built once for each instruction set, each time in a namespace of that name.
 foreach(isa IN LISTS NDREDUCE_ISAS)
-  add_library(nr_simd_${isa} OBJECT
-    simd/leaves_real.cpp simd/leaves_narrow.cpp simd/leaves_long.cpp simd/leaves_complex.cpp
-    simd/gather.cpp simd/kernels.cpp)
+  add_library(nr_simd_${isa} OBJECT ${leaves} simd/gather.cpp simd/kernels.cpp)
   target_link_libraries(nr_simd_${isa} PRIVATE nr_core)
   target_compile_definitions(nr_simd_${isa} PRIVATE NR_ISA=${isa} NR_ISA_NAME="${isa}")
   target_compile_options(nr_simd_${isa} PRIVATE ${flags_${isa}} -fno-math-errno -fno-trapping-math)

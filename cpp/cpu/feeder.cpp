@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "cpu/states.h"
 #include "cpu/tuning.h"
 
 namespace nr::cpu {
@@ -112,6 +113,43 @@ bool Feeder::feed(const Slab& slab, Planes states) {
   return settled;
 }
 
+void Feeder::feed_runs(const Slab& slab, Planes states) {
+  const Planes started = slab.fresh ? states : Planes{workspace_.spare_states.data(), states.pitch};
+  const i64 runs = slab.columns.size;
+  const i64 lanes = program_.lanes;
+  const bool staged = program_.converts || slab.rows.step.input != program_.input.size;
+  const i64 most =
+      !staged && program_.states.size() == 1
+          ? runs + lanes
+          : std::max<i64>(1, kPieceBytes / (slab.rows.size * program_.widest * lanes)) * lanes;
+  Slab piece = slab;
+  std::swap(piece.rows, piece.columns);
+  piece.runs = true;
+  Lookahead ahead = slab.ahead;
+  for (i64 next = 0; next < runs; next += most) {
+    if (staged) {
+      piece.lane = std::min(next, runs - lanes);
+      piece.rows.size = std::min(most, runs - piece.lane);
+      piece.at.input = slab.at.input + piece.lane * piece.rows.step.input;
+      if (ahead.bytes > 0) piece.ahead = ahead.take(piece.rows.size * piece.rows.step.input);
+      feed_piece(piece, started);
+      continue;
+    }
+    const Source values{program_.input.data + slab.at.input, 0, piece.rows.step.input};
+    for (int i = 0; i < program_.states.size(); ++i)
+      start_runs(i, piece, values, program_.planes_of(i, started), next, next + most);
+  }
+  if (!slab.fresh) merge_states(program_, states, started, runs);
+}
+
+void Feeder::start_runs(int which, const Slab& slab, const Source& values, Planes states, i64 first,
+                        i64 last) const {
+  program_.states[which].leaves->start_runs(
+      states, {values.data, values.row_step, slab.rows.size, first, last, slab.lane,
+               static_cast<int>(slab.columns.size), slab.at.index, slab.columns.step.index,
+               program_.reduction.order});
+}
+
 bool Feeder::feed_piece(Slab slab, Planes states) {
   const Source values =
       compact(slab, program_.input, &Offsets::input, workspace_.gathered.data(), &slab.ahead);
@@ -152,7 +190,7 @@ Source Feeder::compact(const Slab& slab, const Operand& operand, i64 Offsets::* 
 bool Feeder::feed_regrouped(const Slab& slab, const LaneMap& values, const LaneMap& mask,
                             Planes states) {
   Slab padded = slab;
-  padded.columns.size = std::max(slab.columns.size, program_.lanes);
+  if (slab.columns.size < program_.lanes) padded.columns = {program_.lanes, {}, Role::kKept};
   const Source rows = regroup(slab, program_.input, &Offsets::input, values,
                               workspace_.gathered.data(), &padded.ahead);
   if (program_.mask.data == nullptr) return feed_rows(padded, rows, {}, states);
@@ -223,6 +261,11 @@ bool Feeder::feed_rows(const Slab& slab, const Source& values, const Source& mas
                          workspace_.screen.data());
       if (mask.data != nullptr) intersect(workspace_.screen.data(), mask, slab);
     }
+    if (slab.runs) {
+      start_runs(i, slab, own_values, program_.planes_of(i, states), 0,
+                 slab.rows.size + program_.lanes);
+      continue;
+    }
     settled &= sweep(i, slab, own_values, own_mask, program_.planes_of(i, states),
                      ahead.take(ahead.bytes == 0 ? 0 : ahead.bytes / (program_.states.size() - i)));
   }
@@ -245,9 +288,11 @@ bool Feeder::sweep(int which, const Slab& slab, const Source& values, const Sour
           .rows = slab.rows.size,
           .index = slab.at.index + first_row * slab.rows.step.index,
           .index_step = direction * slab.rows.step.index,
+
           .order = program_.reduction.order,
           .fresh = slab.fresh,
-          .stop = slab.stop,
+          .one_output = slab.columns.role == Role::kReduced,
+
           .ahead = ahead.bytes > 0 ? ahead.next : values.data};
   if (ahead.bytes > 0) {
     const i64 registers = slab.blocks.size * s.rows * ((slab.columns.size + width - 1) / width);
@@ -263,6 +308,7 @@ bool Feeder::sweep(int which, const Slab& slab, const Source& values, const Sour
     s.lane = slab.lane + block * slab.lane_step + column;
     s.lane_step = across_blocks ? slab.lane_step : width;
     s.groups = groups;
+    s.stop = slab.stop == Stop::kAtAnyLane && !across_blocks ? Stop::kAtAnyGroup : slab.stop;
     settled &= leaf(states, s);
     s.ahead += groups * s.rows * s.pace;
   };

@@ -12,10 +12,11 @@ namespace nr::cpu {
 // Values to accumulate. Each column of each block is a lane, and rows are reduced.
 struct Slab {
   Offsets at;
-  Axis blocks, rows, columns;
-  i64 skip;  // leading columns that the states have had already
-  i64 lane;  // of the first state
+  Axis blocks, rows, columns;  // the columns count as reduced if all of them share an output
+  i64 skip;                    // leading columns that the states have had already
+  i64 lane;                    // of the first state
   i64 lane_step;
+  bool runs;  // each row is a lane instead, and its columns are reduced
   bool fresh;
   bool copies;  // even if the values could be read in place
   Stop stop;
@@ -42,6 +43,8 @@ class Feeder {
   bool feed(const Slab& slab, Planes states);
   // For a slab of one block, whose columns lie as the maps say.
   bool feed_regrouped(const Slab& slab, const LaneMap& values, const LaneMap& mask, Planes states);
+  // For a slab of one block, in which the rows of each column are a run.
+  void feed_runs(const Slab& slab, Planes states);
   // For values, and a mask or none, that are in rows of contiguous columns already.
   bool feed_rows(const Slab& slab, const Source& values, const Source& mask, Planes states);
 
@@ -54,6 +57,8 @@ class Feeder {
   bool feed_piece(Slab slab, Planes states);
   bool sweep(int which, const Slab& slab, const Source& values, const Source& mask, Planes states,
              Lookahead ahead) const;
+  void start_runs(int which, const Slab& slab, const Source& values, Planes states, i64 first,
+                  i64 last) const;
   Source compact(const Slab& slab, const Operand& operand, i64 Offsets::* which, std::byte* buffer,
                  Lookahead* ahead) const;
   Source regroup(const Slab& slab, const Operand& operand, i64 Offsets::* which, const LaneMap& map,

@@ -42,7 +42,12 @@ struct Lookahead {
 };
 
 // When a fold that can settle may leave the rest of its rows unread.
-enum class Stop : std::uint8_t { kNever, kAtAnyLane, kAtAllLanes };
+enum class Stop : std::uint8_t {
+  kNever,
+  kAtAllLanes,
+  kAtAnyLane,   // of each group
+  kAtAnyGroup,  // at any lane of it, since all groups share an output
+};
 
 // Accumulates down the rows of each group of Leaves::lanes columns, into the states from
 // `lane + group * lane_step` on.
@@ -55,12 +60,28 @@ struct Sweep {
   i64 lane_step;
   i64 index;       // of the first row
   i64 index_step;  // not negative
+
   double order;
-  int stale;   // leading lanes of each group whose states stay as they are
-  bool fresh;  // the states hold nothing yet
+  int stale;        // leading lanes of each group whose states stay as they are
+  bool fresh;       // the states hold nothing yet
+  bool one_output;  // all lanes of a group will be merged
   Stop stop;
   const std::byte* ahead;  // memory to prefetch,
   i64 pace;                // this many bytes of it for each row of each group
+};
+
+// Starts a state from each of `runs` contiguous runs. Both `runs` and `length` are at least
+// Leaves::lanes.
+struct RunSweep {
+  const std::byte* data;
+  i64 pitch;
+  i64 runs;
+  i64 first, last;  // a part of the work to do, in multiples of Leaves::lanes; not which runs
+  i64 lane;         // of the first state
+  int length;
+  i64 index;       // of each run's first value
+  i64 index_step;  // not negative
+  double order;
 };
 
 struct Finish {
@@ -79,6 +100,8 @@ struct Leaves {
   bool settles;
   // Without and with a mask. Returns whether every state has settled.
   std::array<bool (*)(Planes, const Sweep&), 2> sweep;
+  int longest_run;  // 0 if there is no start_runs
+  void (*start_runs)(Planes, const RunSweep&);
   // Merges `lanes` states, from lane `first` of `from`, into the first of `into`. Their indices
   // move by `shift` on the way.
   void (*merge)(Planes into, Planes from, i64 first, i64 lanes, i64 shift);

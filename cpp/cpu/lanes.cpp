@@ -19,6 +19,21 @@ class Chooser {
         lanes_(lanes),
         others_(lanes.others) {}
 
+  // Lanes are the innermost kept axis, and each is read along its runs of memory.
+  bool try_runs() {
+    restart(false);
+    if (others_.size() < 2 || !suits_a_run(others_[0])) return false;
+    const int kept = first_kept();
+    if (kept < 0 || others_[kept].size < program_.lanes) return false;
+    const i64 bytes = bytes_ < kUncachedBytes ? kTileBytes : 4 * kStreamBytes;
+    take_chunk(kept, std::clamp(bytes / (others_[0].size * program_.input.size), program_.lanes,
+                                capacity_));
+    end_columns();
+    lanes_.rows = 0;
+    lanes_.runs = true;
+    return true;
+  }
+
   // Columns are a run of memory: as many of the innermost axes as it takes to fill registers.
   bool try_in_place() {
     restart(false);
@@ -97,6 +112,23 @@ class Chooser {
     return true;
   }
 
+  // Shorter ones are better regrouped, and longer ones can pay for a state in each column.
+  bool suits_a_run(const Axis& run) const {
+    const i64 fewest = program_.is_light ? 1 : program_.field_sizes.size() < kCostlyFields ? 2 : 3;
+    const bool gapless = run.step.input == program_.input.size;
+    if (run.role != Role::kReduced || run.step.index < 0 || run.size < fewest * program_.lanes ||
+        run.size > program_.longest_run || (!gapless && run.size < kShortestGatheredRun)) {
+      return false;
+    }
+    const i64 repeats = plan_.length / run.size;
+    const i64 group_bytes = run.size * program_.lanes * program_.widest;
+    if (group_bytes <= kRunGroupBytes && repeats <= 4) return true;
+    // Beyond that, only their streams are worth having.
+    return bytes_ >= kUncachedBytes && program_.is_light && gapless && repeats <= kMostMergedRuns &&
+           run.size * program_.input.size >= 1024 &&
+           (program_.states.size() == 1 || group_bytes <= kFarthestLookahead) &&
+           group_bytes <= bytes_ / 64;
+  }
   bool continues_run(const Axis& axis) const {
     const Offsets unit = plan_.axes[0].step;
     return axis.step.input == unit.input * lanes_.count &&
@@ -104,7 +136,7 @@ class Chooser {
   }
   bool worth_interleaving(const Axis& rows) const {
     const i64 pitch = rows.step.input;
-    return program_.is_light() && !program_.settles && bytes_ >= kUncachedBytes && pitch > 0 &&
+    return program_.is_light && bytes_ >= kUncachedBytes && pitch > 0 &&
            pitch <= kShortestStreamBytes && rows.size >= kStreams * kShortestStreamBytes / pitch;
   }
   // How many values each lane must have for a fold to beat regrouping.
@@ -156,7 +188,7 @@ class Chooser {
     others_ = plan_.axes;
     lanes_.axes.resize(0);
     lanes_.regrouped = regrouped;
-    lanes_.interleaved = false;
+    lanes_.runs = lanes_.interleaved = false;
     lanes_.count = lanes_.most = 1;
     lanes_.depth = plan_.length;
     lanes_.cut = lanes_.rows = lanes_.widened = -1;
@@ -231,7 +263,8 @@ class Chooser {
 void choose_lanes(const ReductionPlan& plan, const Program& program, i64 bytes, LaneChoice& lanes) {
   Chooser chooser(plan, program, bytes, lanes);
   const bool one_lane = plan.outputs == 1 && plan.length <= kOneLaneLength;
-  if (plan.kind == Kind::kEmpty || one_lane || !chooser.try_in_place()) chooser.regroup();
+  if (plan.kind == Kind::kEmpty || one_lane || !(chooser.try_runs() || chooser.try_in_place()))
+    chooser.regroup();
 }
 
 i64 lane_capacity(const Program& program) {

@@ -11,6 +11,7 @@ struct LaneChoice {
   Axes axes;
   int column_axes;
   bool regrouped;    // the columns are not a run in memory, and must be gathered
+  bool runs;         // the rows of each lane are a run in memory
   bool interleaved;  // rows are taken from kStreams places at once, which memory answers faster
   i64 columns;
   i64 count;  // of lanes in a tile

@@ -1,6 +1,7 @@
 #include "cpu/program.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace nr::cpu {
 namespace {
@@ -22,7 +23,9 @@ Program::Program(const Reduction& call, const Recipe& steps)
       kernels(cpu::kernels()),
       input(operand_of(call.input)),
       widest(std::max(input.size, size_of(steps.element))),
-      converts(call.input.swapped || steps.element != call.input.dtype) {
+      converts(call.input.swapped || steps.element != call.input.dtype),
+      longest_run(call.where == nullptr ? std::numeric_limits<int>::max() : 0),
+      is_light(!converts && !steps.indexes) {
   if (call.where != nullptr) mask = operand_of(*call.where);
   for (const Recipe::State& state : recipe.states) {
     const DType read = state.info->input;
@@ -38,6 +41,8 @@ Program::Program(const Reduction& call, const Recipe& steps)
     widest = std::max(widest, size_of(read));
     converts |= !same;
     settles &= leaves.settles;
+    longest_run = std::min<i64>(longest_run, state.screens_nan ? 0 : leaves.longest_run);
+    is_light &= same && fold.field_count <= (is_complex(read) ? 4 : 2);
   }
 }
 

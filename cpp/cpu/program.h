@@ -41,12 +41,6 @@ struct Program {
     return kernels.casts[static_cast<int>(from)][static_cast<int>(to)];
   }
 
-  // Whether the arithmetic is nothing beside the wait for memory.
-  bool is_light() const {
-    return field_sizes.size() <= (is_complex(recipe.element) ? 4 : 2) && !converts &&
-           !recipe.indexes;
-  }
-
   const Reduction& reduction;
   const Recipe& recipe;
   const Kernels& kernels;
@@ -59,6 +53,8 @@ struct Program {
   i64 widest = 1;       // the largest size that a value has on its way to the leaves
   bool converts;        // values are swapped or cast on that way
   bool settles = true;  // every state can
+  i64 longest_run;      // that every state can start from
+  bool is_light;        // the arithmetic is nothing beside the wait for memory
 };
 
 }  // namespace nr::cpu

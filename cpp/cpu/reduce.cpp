@@ -57,10 +57,7 @@ Outcome merge_records(const Reduction& reduction, const std::byte* records, i64 
     clear_states(program, merged, lanes);
     for (i64 part = 0; part < parts; ++part) {
       read_records(program, next, lanes, records + (part * count + first) * recipe.record_size);
-      for (int i = 0; i < program.states.size(); ++i) {
-        program.states[i].leaves->merge(program.planes_of(i, merged), program.planes_of(i, next), 0,
-                                        lanes, 0);
-      }
+      merge_states(program, merged, next, lanes);
     }
     finisher.finish({merged, next, Axes{{lanes, {.output = 1}, Role::kKept}}, first, length});
   }

@@ -51,6 +51,7 @@ bool reduce_if_small(const Reduction& reduction, const Recipe& recipe, Outcome& 
               .index_step = 1,
               .order = reduction.order,
               .fresh = true,
+              .one_output = length > kOneLaneLength,
               .ahead = values};
 
   if (length <= kOneLaneLength) {

@@ -62,6 +62,13 @@ void scatter_states(const Program& program, Planes to, const i64* places, Planes
   }
 }
 
+void merge_states(const Program& program, Planes into, Planes from, i64 lanes) {
+  for (int i = 0; i < program.states.size(); ++i) {
+    program.states[i].leaves->merge(program.planes_of(i, into), program.planes_of(i, from), 0,
+                                    lanes, 0);
+  }
+}
+
 void merge_parts(const Program& program, Planes planes, i64 parts, i64 lanes, i64 index_step) {
   for (int i = 0; i < program.states.size(); ++i) {
     const Planes own = program.planes_of(i, planes);

@@ -16,6 +16,8 @@ void copy_states(const Program& program, Planes to, i64 to_lane, Planes from, i6
 void scatter_states(const Program& program, Planes to, const i64* places, Planes from, i64 count,
                     i64 width);
 
+void merge_states(const Program& program, Planes into, Planes from, i64 lanes);
+
 // Merges `parts` runs of `lanes` states into the first. Each run's indices are `index_step` on
 // from those of the one before.
 void merge_parts(const Program& program, Planes planes, i64 parts, i64 lanes, i64 index_step);

@@ -12,6 +12,7 @@ i64 choose_rows_per_step(const Axis& rows, const Program& program, Tiling& tilin
   const i64 pitch = rows.step.input;
   const i64 row_bytes = lanes.columns * program.widest;
   tiling.copies = false;
+  if (lanes.runs) return rows.size;
   // An odd distance puts the streams in different sets of the cache.
   if (lanes.interleaved) return kStreams * (kStreamBytes / pitch | 1);
   if (lanes.regrouped || rows.size <= kStreams) return kBatch;
@@ -99,8 +100,10 @@ void choose_lookahead(const ReductionPlan& plan, const Program& program, Tiling&
   tiling.lookahead = 0;
   if (tiling.bytes < kUncachedBytes || lanes.interleaved || plan.length == 0) return;
   // The hardware follows a quick walk along rows better than any hint.
-  const bool along_rows = !lanes.regrouped && lanes.columns == program.lanes;
-  if (along_rows && program.is_light() && program.lanes * program.input.size >= 32) return;
+  const bool along_rows = !lanes.regrouped && !lanes.runs && lanes.columns == program.lanes;
+  if (along_rows && program.is_light && program.states.size() == 1 &&
+      program.lanes * program.input.size >= 32)
+    return;
 
   const i64 spacing = std::min(plan.axes[0].step.input, 4 * program.input.size);
   tiling.lookahead = stream_step(tiling.tiles, lanes.count * lanes.depth, spacing);
@@ -128,7 +131,7 @@ std::string describe(const Tiling& tiling) {
   using std::to_string;
   std::string text =
       to_string(tiling.tile_count) + " tiles of " + to_string(tiling.lanes.most) + " lanes, ";
-  text += tiling.lanes.regrouped ? "regrouped" : "in place";
+  text += tiling.lanes.runs ? "each a run" : tiling.lanes.regrouped ? "regrouped" : "in place";
   if (tiling.most_outputs < tiling.lanes.most)
     text += ", folded to " + to_string(tiling.most_outputs);
   text +=

@@ -45,6 +45,10 @@ inline constexpr i64 kFarthestLookahead = 192 << 10;
 inline constexpr i64 kInterleavedRowBytes = 2 << 10;
 inline constexpr i64 kShortestStreamBytes = 16 << 10;
 inline constexpr i64 kStreamBytes = 64 << 10;
+// A register of runs should stay in the L1 cache for a second pass.
+inline constexpr i64 kRunGroupBytes = 32 << 10;
+// Beyond this many plain merges, the low word of a sum would need a low word of its own.
+inline constexpr i64 kMostMergedRuns = 1024;
 
 // A task costs as much as reading 10 KiB, and the last one keeps the other threads waiting.
 inline constexpr i64 kTaskBytes = 128 << 10;

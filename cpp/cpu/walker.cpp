@@ -8,6 +8,7 @@
 #include "cpu/odometer.h"
 #include "cpu/pool.h"
 #include "cpu/states.h"
+
 #include "cpu/tuning.h"
 
 namespace nr::cpu {
@@ -105,7 +106,7 @@ class Walker {
               .fresh = true,
               .copies = tiling_.copies,
               .stop = tiling_.stop};
-    if (!lanes_.empty()) slab.columns.step = lanes_[0].step;
+    if (!lanes_.empty()) slab.columns = {1, lanes_[0].step, Role::kReduced};
     repeated_.resize(0);
     repeats_ = 1;
     i64 lanes = 1;
@@ -113,6 +114,7 @@ class Walker {
       Axis axis = lanes_[i];
       if (i < tiling_.lanes.column_axes) {
         slab.columns.size *= axis.size;
+        if (axis.role == Role::kKept) slab.columns.role = Role::kKept;
         continue;
       }
       axis.step.output = lanes;
@@ -166,15 +168,22 @@ class Walker {
 
   bool feed_interleaved(Slab slab) {
     const Axis rows = slab.rows;
+
     const i64 apart = rows.size / kStreams;
     slab.rows = {kStreams, rows.step * apart};
-    for (i64 row = 0; row < apart; ++row, slab.at += rows.step, slab.fresh = false) feed(slab);
+    for (i64 row = 0; row < apart; ++row, slab.at += rows.step, slab.fresh = false) {
+      if (feed(slab)) return true;
+    }
     slab.at += rows.step * (apart * (kStreams - 1));
     slab.rows = {rows.size % kStreams, rows.step};
     return slab.rows.size > 0 && feed(slab);
   }
 
   bool feed(const Slab& slab) {
+    if (tiling_.lanes.runs) {
+      feeder_.feed_runs(slab, own_states());
+      return false;
+    }
     if (tiling_.lanes.regrouped)
       return feeder_.feed_regrouped(slab, job_.values, job_.mask, own_states());
     if (repeats_ == 1) return feeder_.feed(slab, own_states());

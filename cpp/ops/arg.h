@@ -2,6 +2,26 @@
 namespace nr {
 namespace ops {
 
+// Given that `best` is the extreme of some values, whether x is one that attains it.
+template <class V>
+NR_INLINE auto attains(V x, V best) {
+  return x == best || is_nan(x);
+}
+
+// The lowest rank at which a batch attains its extreme, or the highest if it keeps nothing.
+template <class Rank, class B>
+NR_INLINE Rank first_rank(B batch, typename B::Value best) {
+  const Rank none = Limits<Rank>::highest();
+  Rank first = none;
+  const int count = B::count(batch);
+  NR_UNROLL
+  for (int i = 0; i < count; ++i) {
+    const auto found = B::keeps(batch, i) && attains(B::value(batch, i), best);
+    first = lesser(first, pick(found, B::template rank<Rank>(batch, i), none));
+  }
+  return first;
+}
+
 template <class V, class Join, bool Maximum>
 struct FirstExtreme {
   using Index = As<V, i64>;
@@ -20,17 +40,9 @@ struct FirstExtreme {
   }
   template <class B>
   NR_INLINE static State locate(B batch, V best) {
-    const Rank none = Rank(127);
-    Rank first = none;
-    const int count = B::count(batch);
-    NR_UNROLL
-    for (int i = 0; i < count; ++i) {
-      const V x = B::value(batch, i);
-      const auto found = B::keeps(batch, i) && (x == best || is_nan(x));
-      first = lesser(first, pick(found, B::template rank<Rank>(batch, i), none));
-    }
+    const Rank first = first_rank<Rank>(batch, best);
     const Index index = B::position(batch, convert<i64>(first));
-    return {B::dense ? index : pick(first == none, nowhere(), index), best};
+    return {B::dense ? index : pick(first == Limits<Rank>::highest(), nowhere(), index), best};
   }
 
   NR_INLINE static State identity() { return {nowhere(), Join::identity(V())}; }
@@ -42,7 +54,10 @@ struct FirstExtreme {
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
     const State hope = {B::position(batch, Index(0)), fold<Join>(batch, Itself())};
-    if (!any_lane(beats(hope, s))) return s;
+    const auto wins = beats(hope, s);
+    if (!any_lane(wins)) return s;
+    const V bar = joined_over_output<Join>(batch, Join::of(hope.value, s.value));
+    if (!any_lane(wins && attains(hope.value, bar))) return s;
     return merge(s, locate(batch, hope.value));
   }
   NR_INLINE static State merge(State a, State b) { return pick(beats(b, a), b, a); }

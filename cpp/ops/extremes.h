@@ -34,18 +34,6 @@ using NanMin = IfInteger<E, Min<E>, NanExtreme<E, false>>;
 template <class E>
 using NanMax = IfInteger<E, Max<E>, NanExtreme<E, true>>;
 
-// Beside Largest, which already tells whether there was a NaN.
-struct SmallestOrEither {
-  template <class V>
-  NR_INLINE static V identity(V x) {
-    return Smallest::identity(x);
-  }
-  template <class V>
-  NR_INLINE static V of(V a, V b) {
-    return smaller_or_either(a, b);
-  }
-};
-
 struct Twice {
   template <class V>
   NR_INLINE static Pair<V, V> of(Twice, V x) {

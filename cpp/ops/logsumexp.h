@@ -1,34 +1,70 @@
 namespace nr {
 namespace ops {
 
-// exp(x - peak), which is 1 where they are equal even if both are infinite.
+// e^x over its magnitude.
 template <class V>
-NR_INLINE V relative_weight(V x, V peak) {
-  return pick(x == peak, V(1), exponential(x - peak));
+NR_INLINE V phase_of(V) {
+  return V(1);
+}
+template <class V>
+NR_INLINE Complex<V> phase_of(Complex<V> x) {
+  return {cosine(x.im), sine(x.im)};
 }
 
-// The sum is exp(peak) x (1 + rest). Keeping the 1 apart keeps terms that it would round away.
+// A peak always has a phase, even that of no values.
+template <class V>
+NR_INLINE V as_peak(V x) {
+  return x;
+}
+template <class V>
+NR_INLINE Complex<V> as_peak(Complex<V> x) {
+  return {x.re, finite_or_zero(x.im)};
+}
+
+// log(e^peak + rest x |e^peak|)
+template <class V>
+NR_INLINE V log_beside(V peak, V rest) {
+  return peak + log_one_plus(rest);
+}
+template <class V>
+NR_INLINE Complex<V> log_beside(Complex<V> peak, Complex<V> rest) {
+  const Complex<V> phase = phase_of(peak);
+  const Complex<V> total = phase + rest;
+  const V near_one = log_one_plus(dot(rest, phase + total)) * V(0.5f);
+  return {peak.re + pick(squared(rest) < V(0.25f), near_one, logarithm(magnitude(total))),
+          arc_tangent(total.im, total.re)};
+}
+
+// The sum is e^peak + rest x |e^peak|. Keeping the peak apart keeps terms that it would round away.
 template <class V>
 struct ExpSum {
+  using R = Real<V>;
+  enum { takes_long_batches };
   struct State {
     V peak;
     Compensated<V> rest;
   };
-  // A value's weight if it is below the peak, and whether it is the peak.
+  // A value's weight if it is below the peak, and its phase if it is level with it.
   struct Weight {
-    V peak;
+    enum { costly };
+    R peak;
     NR_INLINE static Pair<V, V> of(Weight w, V x) {
-      const auto top = x == w.peak;
-      return {pick(top, V(0), exponential(x - w.peak)), pick(top, V(1), V(0))};
+      const auto level = bits_of(real_value(x)) == bits_of(w.peak);
+      const V phase = phase_of(x);
+      return {pick(level, splat<V>(0), scaled(phase, weight_of(real_value(x) - w.peak))),
+              pick(level, phase, splat<V>(0))};
     }
   };
 
-  NR_INLINE static State identity() { return {-infinity<V>(), exactly(V(-1))}; }
+  NR_INLINE static State identity() {
+    return {splat<V>(-infinity<Scalar<V>>()), exactly(splat<V>(-1))};
+  }
   template <class B>
   NR_INLINE static State start(B batch) {
-    const V peak = fold<Largest>(batch, Itself());
-    const Pair<V, V> sums = fold<Both<Add, Add>>(batch, Weight{peak});
-    return {peak, exactly(sums.first + (sums.second - V(1)))};
+    const V peak = as_peak(fold<LargestOrEither>(batch, Itself()));
+    const Pair<V, V> sums = fold<Both<Add, Add>>(batch, Weight{real_value(peak)});
+    return {peak,
+            exactly(scaled(sums.first, unit_of_weight(R())) + (sums.second - phase_of(peak)))};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
@@ -36,52 +72,14 @@ struct ExpSum {
   }
   // The peak moves only when well beaten, or a slow ramp would round the sum at every batch.
   NR_INLINE static State merge(State a, State b) {
-    const auto swap = b.peak > a.peak + V(1);
+    const auto swap = real_value(b.peak) > real_value(a.peak) + R(1);
     const State base = pick(swap, b, a);
     const State other = pick(swap, a, b);
-    const V weight = (V(1) + rounded(other.rest)) * relative_weight(other.peak, base.peak);
-    return {base.peak, plus(base.rest, weight)};
-  }
-  NR_INLINE static V value(State s) { return s.peak + log_one_plus(rounded(s.rest)); }
-};
-
-// The sum is exp(peak) x total, where the peak is a real part.
-template <class V>
-struct ExpSum<Complex<V>> {
-  struct State {
-    V peak;
-    Compensated<Complex<V>> total;
-  };
-  struct RealValue {
-    NR_INLINE static V of(RealValue, Complex<V> x) { return x.re; }
-  };
-  struct Weight {
-    V peak;
-    NR_INLINE static Complex<V> of(Weight w, Complex<V> x) {
-      return scaled(Complex<V>{cosine(x.im), sine(x.im)}, relative_weight(x.re, w.peak));
-    }
-  };
-
-  NR_INLINE static State identity() { return {-infinity<V>(), exactly(splat<Complex<V>>(0))}; }
-  template <class B>
-  NR_INLINE static State start(B batch) {
-    const V peak = fold<Largest>(batch, RealValue());
-    return {peak, exactly(fold<Add>(batch, Weight{peak}))};
-  }
-  template <class B>
-  NR_INLINE static State accumulate(State s, B batch) {
-    return merge(s, start(batch));
-  }
-  NR_INLINE static State merge(State a, State b) {
-    const auto swap = b.peak > a.peak + V(1);
-    const State base = pick(swap, b, a);
-    const State other = pick(swap, a, b);
-    const V weight = relative_weight(other.peak, base.peak);
-    return {base.peak, plus(base.total, scaled(rounded(other.total), weight))};
-  }
-  NR_INLINE static Complex<V> value(State s) {
-    const Complex<V> total = rounded(s.total);
-    return {s.peak + logarithm(magnitude(total)), arc_tangent(total.im, total.re)};
+    const R high = real_value(base.peak);
+    const R low = real_value(other.peak);
+    const R weight = weight_of(pick(low == high, R(0), low - high));  // both may be infinite
+    const V total = phase_of(other.peak) + rounded(other.rest);
+    return {base.peak, plus(base.rest, scaled(scaled(total, weight), unit_of_weight(R())))};
   }
 };
 
@@ -94,8 +92,8 @@ struct ExpSumRule {
   template <class V>
   using Fold = ExpSum<V>;
   template <class S, class F>
-  NR_INLINE static auto finish(S s, F f) {
-    return ExpSum<decltype(f.center)>::value(s);
+  NR_INLINE static auto finish(S s, F) {
+    return log_beside(s.peak, rounded(s.rest));
   }
 };
 

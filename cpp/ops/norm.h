@@ -13,110 +13,120 @@ struct Taxicab {
   }
 };
 
-// The next two can be scaled: exponent_for(peak) is about the log2 of the peak's term, and
-// unit(exponent) is the value whose term is 2^exponent.
+// The next two can measure in a Unit near a peak. ratio(a, b) is a's term when measured in b.
 struct Euclidean {
+  template <class R>
+  struct Unit {
+    R size;
+  };
   template <class V>
   NR_INLINE static Real<V> of(Euclidean, V x) {
     return squared(x);
   }
   template <class V>
+  NR_INLINE static Real<V> of(Euclidean, V x, Real<V> unit) {
+    return squared(divided(x, unit));
+  }
+  template <class V>
   NR_INLINE static V root(V sum, Scalar<V>) {
     return square_root(sum);
   }
-  template <class V>
-  NR_INLINE static As<V, i32> exponent_for(V peak, Scalar<V>) {
-    using F = Format<Scalar<V>>;
-    const As<V, i32> log2 = convert<i32>(bits_of(peak) >> int(F::fraction_bits)) - i32(F::bias);
-    return log2 + log2;
+  // A power of two, so that scaling is exact.
+  template <class R>
+  NR_INLINE static Unit<R> unit(Euclidean, R peak) {
+    const auto field = bits_of(peak) >> int(Format<Scalar<R>>::fraction_bits);
+    return {from_exponent<Scalar<R>>(greater(field, As<R, Word<R>>(1)))};
   }
-  template <class V>
-  NR_INLINE static V unit(As<V, i32> exponent, Scalar<V>) {
-    return two_to<V>(exponent >> 1);
+  template <class R>
+  NR_INLINE static R ratio(Unit<R> a, Unit<R> b) {
+    return squared(a.size / b.size);
   }
 };
 
 struct Minkowski {
+  enum { costly };
   wide order;
+  template <class R>
+  struct Unit {
+    R size, order;
+  };
   template <class V>
   NR_INLINE static Real<V> of(Minkowski m, V x) {
     return power(magnitude(x), Scalar<V>(m.order));
   }
   template <class V>
+  NR_INLINE static Real<V> of(Minkowski m, V x, Real<V> unit) {
+    return of(m, magnitude(x) / unit);
+  }
+  template <class V>
   NR_INLINE static V root(V sum, Scalar<V> order) {
     return power(sum, 1 / order);
   }
-
-  template <class V>
-  NR_INLINE static As<V, i32> exponent_for(V peak, Scalar<V> order) {
-    const V reach = V(1 << 29);
-    return convert<i32>(
-        lesser(greater(logarithm(peak) * V(order) / logarithm(V(2)), -reach), reach));
+  // The peak itself, since a large order takes any other ratio out of range.
+  template <class R>
+  NR_INLINE static Unit<R> unit(Minkowski m, R peak) {
+    return {peak, splat<R>(m.order)};
   }
-  template <class V>
-  NR_INLINE static V unit(As<V, i32> exponent, Scalar<V> order) {
-    return exponential(convert<Scalar<V>>(exponent) * logarithm(V(2)) / V(order));
+  template <class R>
+  NR_INLINE static R ratio(Unit<R> a, Unit<R> b) {
+    return exponential(logarithm(a.size / b.size) * b.order);
   }
 };
 NR_INLINE Euclidean with_order(Euclidean, wide) { return {}; }
 NR_INLINE Minkowski with_order(Minkowski, wide order) { return {order}; }
 
-// A sum of powers, sum x 2^exponent, which leaves the range only if its root does. A batch is added
-// plainly, and again in a unit near its peak if that came too close to either end of the range.
+// A sum of powers that leaves the range only if its root does. A batch is added plainly, and again
+// in a unit near its peak if that came too close to either end of the range.
 template <class V, class Metric>
 struct PowerSum {
   using R = Real<V>;
-  using T = Scalar<V>;
-  using Exponent = As<V, i32>;
-  enum { kBias = Format<T>::bias, kSafe = 5 * kBias / 8 };
+  using Unit = typename Metric::template Unit<R>;
+  enum { kBias = Format<Scalar<V>>::bias, kSafe = 5 * kBias / 8 };
   struct State {
     Compensated<R> sum;
-    Exponent exponent;
+    Unit unit;
   };
   struct InUnits {
+    enum { costly };
     Metric metric;
     R unit;
-    NR_INLINE static R of(InUnits u, V x) { return Metric::of(u.metric, divided(x, u.unit)); }
+    NR_INLINE static R of(InUnits u, V x) { return Metric::of(u.metric, x, u.unit); }
   };
-  NR_INLINE static R power_of_two(int exponent) { return two_to<R>(Exponent(exponent)); }
+  NR_INLINE static R power_of_two(int exponent) { return two_to<R>(As<V, i32>(exponent)); }
 
-  NR_INLINE static State identity() { return {exactly(R(0)), Exponent(0)}; }
+  NR_INLINE static State identity() { return {exactly(R(0)), Metric::unit(Metric(), R(1))}; }
   template <class B>
   NR_INLINE static State start(B batch) {
     const Metric metric = with_order(Metric(), B::order(batch));
-    const R plain = fold<Add>(batch, metric);
-    const auto unsafe = plain < power_of_two(-int(kSafe)) || power_of_two(kSafe) < plain;
-    if (!any_lane(unsafe)) return {exactly(plain), Exponent(0)};
+    const State plain = {exactly(fold<Add>(batch, metric)), Metric::unit(metric, R(1))};
+    const R sum = plain.sum.total;
+    const auto unsafe = sum < power_of_two(-int(kSafe)) || power_of_two(kSafe) < sum;
+    if (!any_lane(unsafe)) return plain;
 
-    const T order = T(B::order(batch));
     R peak = fold<Largest>(batch, Magnitude());
-    if (!any_lane(unsafe && R(0) < peak)) return {exactly(plain), Exponent(0)};
-    if (order < 0) peak = fold<Smallest>(batch, Magnitude());
-    peak = lesser(greater(peak, power_of_two(3 - int(kBias))), power_of_two(kBias));
-    const Exponent exponent = pick(unsafe, Metric::exponent_for(peak, order), Exponent(0));
-    const InUnits term = {metric, Metric::template unit<R>(exponent, order)};
-    return {exactly(fold<Add>(batch, term)), exponent};
+    if (B::order(batch) < 0) peak = fold<Smallest>(batch, Magnitude());
+    const auto scalable = unsafe && R(0) < peak && peak < infinity<R>();
+    if (!any_lane(scalable)) return plain;
+    const Unit unit = Metric::unit(metric, pick(scalable, peak, R(1)));
+    return {exactly(fold<Add>(batch, InUnits{metric, unit.size})), unit};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
     return merge(s, start(batch));
   }
+  // The unit changes only when well beaten, or a slow ramp would round the sum at every batch.
   NR_INLINE static State merge(State a, State b) {
-    if (any_lane(a.exponent != b.exponent)) {
-      const Exponent higher = greater(a.exponent, b.exponent);
-      const Exponent common =
-          pick(a.sum.total == R(0), b.exponent, pick(b.sum.total == R(0), a.exponent, higher));
-      a = lowered_to(a, common);
-      b = lowered_to(b, common);
+    if (any_lane(a.unit.size != b.unit.size)) {
+      const R most = power_of_two(8);
+      const auto swap =
+          a.sum.total == R(0) || (b.sum.total != R(0) && most < Metric::ratio(b.unit, a.unit));
+      const State other = pick(swap, a, b);
+      a = pick(swap, b, a);
+      const R factor =
+          lesser(greater(Metric::ratio(other.unit, a.unit), power_of_two(1 - int(kBias))), most);
+      b.sum = Compensated<R>{other.sum.total * factor, other.sum.error * factor};
     }
-    return {plus(Compensated<R>{a.sum.total, a.sum.error + b.sum.error}, b.sum.total), a.exponent};
-  }
-  // Exact, until what is left could not show beside the other sum.
-  NR_INLINE static State lowered_to(State s, Exponent exponent) {
-    const Exponent drop =
-        lesser(greater(s.exponent - exponent, Exponent(1 - int(kBias))), Exponent(0));
-    const R factor = two_to<R>(drop);
-    return {{s.sum.total * factor, s.sum.error * factor}, exponent};
+    return {plus(Compensated<R>{a.sum.total, a.sum.error + b.sum.error}, b.sum.total), a.unit};
   }
 };
 
@@ -130,9 +140,7 @@ struct ScaledNormRule {
   using Fold = PowerSum<V, Metric>;
   template <class S, class F>
   NR_INLINE static auto finish(S s, F f) {
-    const auto root = Metric::root(rounded(s.sum), f.order);
-    if (!any_lane(s.exponent != 0)) return root;
-    return root * Metric::template unit<decltype(f.count)>(s.exponent, f.order);
+    return Metric::root(rounded(s.sum), f.order) * s.unit.size;
   }
 };
 

@@ -1,10 +1,21 @@
 namespace nr {
 namespace ops {
 
-// A real product, value x 2^exponent, which cannot overflow or underflow on the way.
+// Within a factor of two of the magnitude, and cheap.
+template <class V>
+NR_INLINE V extent(V x) {
+  return magnitude(x);
+}
+template <class V>
+NR_INLINE V extent(Complex<V> x) {
+  return magnitude(x.re) + magnitude(x.im);
+}
+
+// A product, value x 2^exponent, which cannot overflow or underflow on the way.
 template <class V>
 struct ScaledProduct {
   using T = Scalar<V>;
+  using R = Real<V>;
   using Bits = As<V, Word<V>>;
   using Short = As<V, Signed<sizeof(T)>>;
   using Long = As<V, i64>;
@@ -14,38 +25,49 @@ struct ScaledProduct {
     V value;
   };
 
-  NR_INLINE static V least_normal() { return two_to<V>(Short(1 - int(kBias))); }
+  NR_INLINE static R least_normal() { return two_to<R>(Short(1 - int(kBias))); }
+  // In two steps, of which only the second can round.
+  NR_INLINE static V times_two_to(V x, Short exponent) {
+    const Short first_step = exponent >> 1;
+    return scaled(scaled(x, two_to<R>(first_step)), two_to<R>(exponent - first_step));
+  }
 
-  // x as a value in [1, 2) and an exponent. Zeros, infinities and NaN keep their value.
+  // x as an exponent, and a value whose larger part is in [1, 2) unless it is 0, infinite or NaN.
   struct Split {
-    NR_INLINE static Pair<V, Short> of(Split, V x) {
+    enum { costly };
+    NR_INLINE static Pair<R, Short> of(Split, R x) {
       const Bits special = Bits(int(Format<T>::special));
       const auto denormal = magnitude(x) < least_normal();
-      const Bits bits = bits_of(pick(denormal, x * two_to<V>(Short(int(kFraction))), x));
+      const Bits bits = bits_of(pick(denormal, x * two_to<R>(Short(int(kFraction))), x));
       const Bits field = (bits >> int(kFraction)) & special;
-      const V value = reinterpret<T>((bits & ~(special << int(kFraction))) | bits_of(V(1)));
+      const R value = reinterpret<T>((bits & ~(special << int(kFraction))) | bits_of(R(1)));
       const Short bias = pick(denormal, Short(int(kBias) + int(kFraction)), Short(int(kBias)));
       return {pick(field == Bits(0) || field == special, x, value),
               reinterpret<Scalar<Short>>(field) - bias};
     }
-  };
-
-  // A plain product, beside the least magnitude that it passed through.
-  struct Watched {
-    NR_INLINE static Pair<V, V> identity(Pair<V, V>) { return {V(1), V(1)}; }
-    NR_INLINE static Pair<V, V> of(Watched, V x) { return {x, V(1)}; }
-    NR_INLINE static Pair<V, V> of(Pair<V, V> a, Pair<V, V> b) {
-      const V product = a.first * b.first;
-      return {product, lesser(magnitude(product), lesser(a.second, b.second))};
+    template <class Part>
+    NR_INLINE static Pair<V, Short> of(Split split, Complex<Part> x) {
+      const Short exponent = of(split, larger(magnitude(x.re), magnitude(x.im))).second;
+      return {times_two_to(x, -exponent), exponent};
     }
   };
 
-  NR_INLINE static State identity() { return {Long(0), V(1)}; }
+  // A plain product, beside the least extent that it passed through.
+  struct Watched {
+    NR_INLINE static Pair<V, R> identity(Pair<V, R>) { return {splat<V>(1), R(1)}; }
+    NR_INLINE static Pair<V, R> of(Watched, V x) { return {x, R(1)}; }
+    NR_INLINE static Pair<V, R> of(Pair<V, R> a, Pair<V, R> b) {
+      const V product = a.first * b.first;
+      return {product, lesser(extent(product), lesser(a.second, b.second))};
+    }
+  };
+
+  NR_INLINE static State identity() { return {Long(0), splat<V>(1)}; }
   template <class B>
   NR_INLINE static State start(B batch) {
-    const Pair<V, V> plain = fold<Watched>(batch, Watched());
+    const Pair<V, R> plain = fold<Watched>(batch, Watched());
     const auto stayed_normal =
-        plain.second >= least_normal() && magnitude(plain.first) < infinity<V>();
+        plain.second >= least_normal() && extent(plain.first) < infinity<R>();
     if (!any_lane(!stayed_normal)) return {Long(0), plain.first};
     return start_scaled(batch);
   }
@@ -65,20 +87,17 @@ struct ScaledProduct {
   }
   NR_INLINE static State seed(V x) { return {Long(0), x}; }
 
-  // Scaled in two steps, of which only the second can round.
   NR_INLINE static V value(State s) {
     if (!any_lane(s.exponent != Long(0))) return s.value;
     const Pair<V, Short> x = Split::of(Split(), s.value);
-    const Long reach = Long(int(kBias) + int(kFraction) + 2);
+    const Long reach = Long(2 * int(kBias) - 2);
     const Long exponent = s.exponent + convert<i64>(x.second);
-    const Short clamped = convert<Scalar<Short>>(greater(lesser(exponent, reach), -reach));
-    const Short first_step = clamped >> 1;
-    return x.first * two_to<V>(first_step) * two_to<V>(clamped - first_step);
+    return times_two_to(x.first, convert<Scalar<Short>>(greater(lesser(exponent, reach), -reach)));
   }
 };
 
 template <class E>
-struct RealProd {
+struct FloatProd {
   using Input = E;
   using Work = Loaded<E>;
   using Result = E;
@@ -147,9 +166,7 @@ using IntegerProd = Select<sizeof(E) <= 2, NarrowProd<E>,
                            JoinRule<Select<sizeof(E) == 8, u64, E>, u64, Total<E>, 0, Multiply>>;
 
 template <class E>
-using Prod = IfInteger<E, IntegerProd<E>,
-                       IfFamily<E, kReal, RealProd<E>,
-                                IfFamily<E, kComplex, JoinRule<E, E, E, 0, Multiply>, Undefined>>>;
+using Prod = IfInteger<E, IntegerProd<E>, IfFamily<E, kTicks, Undefined, FloatProd<E>>>;
 
 }  // namespace ops
 }  // namespace nr

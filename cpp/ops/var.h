@@ -35,25 +35,13 @@ struct Moments {
 
   NR_INLINE static R at_least_one(R n) { return greater(n, R(1)); }
 
-  // One of the kept values: measured from it, constant data deviates by exactly nothing.
-  template <class B>
-  NR_INLINE static V sample(B batch) {
-    V x = splat<V>(0);
-    const int count = B::dense ? 1 : B::count(batch);
-    NR_UNROLL
-    for (int i = 0; i < count; ++i) {
-      x = pick(B::keeps(batch, i), B::value(batch, i), x);
-    }
-    return finite_or_zero(x);
-  }
-
   NR_INLINE static State identity() { return {exactly(R(0)), exactly(splat<V>(0)), exactly(R(0))}; }
   // Two passes. The second also measures what the first one's mean lost to rounding.
   template <class B>
   NR_INLINE static State start(B batch) {
     const R n = kept<Scalar<V>>(batch);
     const R share = R(1) / at_least_one(n);
-    const V pivot = sample(batch);
+    const V pivot = finite_or_zero(any_kept(batch));  // so constant data deviates by exactly 0
     const V center = finite_or_zero(pivot + scaled(fold<Add>(batch, Deviation{pivot}), share));
     const Pair<V, R> sums = fold<Both<Add, Add>>(batch, DeviationAndSquare{center});
     const V drift = scaled(sums.first, share);

@@ -73,7 +73,7 @@ void Request::choose_norm(nb::handle order) {
   }
   const double p = reduction.order = parse_number(order, "ord");
   Op& op = outputs[0].op;
-  if (std::isinf(p)) {
+  if (std::abs(p) >= 0x1p64) {  // as good as infinite, and perhaps too much for a float
     op = p > 0 ? Op::absmax : Op::absmin;
   } else if (p == 0) {
     op = Op::count_nonzero;

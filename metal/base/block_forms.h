@@ -96,21 +96,25 @@ struct Growth<ScaledProduct<V>> {
   using State = typename Fold::State;
 
   // Read as a float, so that its sign and its comparison cost one instruction together.
-  NR_INLINE static f32 top_of(V x) {
-    return magnitude(bit_cast<f32>(u32(bits_of(x) >> (8 * sizeof(V) - 32))));
+  NR_INLINE static f32 top_of(Real<V> x) {
+    return magnitude(bit_cast<f32>(u32(bits_of(x) >> (8 * sizeof(x) - 32))));
+  }
+  template <class T>
+  NR_INLINE static f32 top_of(Complex<T> x) {
+    return top_of(extent(x));
   }
 
   template <class B>
   NR_INLINE static State start(B batch) {
-    V product = V(1);
+    V product = splat<V>(1);
     f32 least = top_of(product);
     NR_UNROLL
     for (int i = 0; i < B::count(batch); ++i) {
-      product = product * pick(B::keeps(batch, i), B::value(batch, i), V(1));
+      product = product * pick(B::keeps(batch, i), B::value(batch, i), splat<V>(1));
       least = smaller_number(least, top_of(product));
     }
     // For a double this bound is a little above its own least normal.
-    if (least >= ScaledProduct<f32>::least_normal() && magnitude(product) < infinity<V>())
+    if (least >= ScaledProduct<f32>::least_normal() && extent(product) < infinity<Real<V>>())
       return {0, product};
     return Fold::start_scaled(batch);
   }

@@ -64,16 +64,23 @@ NR_INLINE Complex<Vec<T, N>> load_complex(const std::byte* address) {
   return {Vec<T, N>(shuffle<N, kReal>(a, b)), Vec<T, N>(shuffle<N, kImaginary>(a, b))};
 }
 
+template <class Half, int N>
+NR_INLINE Vec<f32, N> to_floats(Vec<u16, N> bits) {
+  if constexpr (std::same_as<Half, f16>) {
+    return halves_to_floats(bits);
+  } else {
+    return bfloats_to_floats(bits);
+  }
+}
+
 // Reads N elements E as lanes of their loaded type.
 template <class E, int N>
 NR_INLINE auto load_elements(const std::byte* address) {
   if constexpr (std::same_as<E, boolean>) {
     const auto bytes = load<u8, N>(address).raw;
     return Vec<u8, N>(bytes < 1 ? bytes : 1);
-  } else if constexpr (std::same_as<E, f16>) {
-    return halves_to_floats(load<u16, N>(address));
-  } else if constexpr (std::same_as<E, bf16>) {
-    return reinterpret<f32>(convert<u32>(load<u16, N>(address)) << 16);
+  } else if constexpr (is_half(dtype_of<E>())) {
+    return to_floats<E>(load<u16, N>(address));
   } else if constexpr (std::same_as<E, Ticks<i64>>) {
     return Ticks<Vec<i64, N>>{load<i64, N>(address)};
   } else if constexpr (is_complex(dtype_of<E>())) {

@@ -90,8 +90,21 @@ NR_INLINE Vec<f32, kFloatLanes> halves_to_floats(Vec<u16, kFloatLanes> x) {
 #endif
 }
 
+NR_INLINE Vec<f32, kFloatLanes> bfloats_to_floats(Vec<u16, kFloatLanes> x) {
+  using Floats = Vec<f32, kFloatLanes>;
+#ifdef __AVX2__
+  // The broadcast comes free with a load, which leaves one instruction where a shift makes two.
+  constexpr Register<u32> kBytes = {0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                                    0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff};
+  return Floats(Floats::Raw(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(__m128i(x.raw)), __m256i(kBytes))));
+#else
+  return Floats(Floats::Raw(extend<u32, u16>(x.raw) << 16));
+#endif
+}
+
 NR_INLINE Vec<u16, kFloatLanes> floats_to_halves(Vec<f32, kFloatLanes> x) {
-  using Halves = Vec<u16, kFloatLanes>;
+  using Halves [[maybe_unused]] = Vec<u16, kFloatLanes>;
 #if defined(__AVX2__)
   return Halves(Halves::Raw(_mm256_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT)));
 #elif defined(__x86_64__)
@@ -151,7 +164,12 @@ NR_INLINE Vec<T, N> square_root(Vec<T, N> x) {
   }
 }
 
-// Fused where that is one instruction.
+#if defined(__x86_64__) && !defined(__AVX2__)
+inline constexpr bool kFusesMultiplyAdd = false;
+#else
+inline constexpr bool kFusesMultiplyAdd = true;
+#endif
+
 template <class T, int N>
 NR_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T, N> b, Vec<T, N> c) {
 #if defined(__AVX2__)
@@ -166,7 +184,9 @@ NR_INLINE Vec<T, N> multiply_add(Vec<T, N> a, Vec<T, N> b, Vec<T, N> c) {
 // With a NaN on either side, x86 gives b and NEON the NaN.
 template <bool Maximum, class T, int N>
 NR_INLINE Vec<T, N> native_extreme(Vec<T, N> a, Vec<T, N> b) {
-  if constexpr (Maximum) {
+  if constexpr (Split<T, N>) {
+    return {native_extreme<Maximum>(a.low, b.low), native_extreme<Maximum>(a.high, b.high)};
+  } else if constexpr (Maximum) {
     NR_FLOATING(T, max, vmaxq, a.raw, b.raw)
   } else {
     NR_FLOATING(T, min, vminq, a.raw, b.raw)

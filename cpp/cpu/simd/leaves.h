@@ -1,6 +1,7 @@
 // The leaves: four loops, which with an op's fold and rule are all the code that it has here.
 #pragma once
 
+#include "cpu/simd/runs.h"
 #include "cpu/simd/sweep.h"
 
 namespace nr::cpu::NR_ISA {
@@ -72,6 +73,25 @@ void finish(Planes planes, const Finish& request) {
   }
 }
 
+// The longest run that a fold can take as one batch. Narrow lanes would overflow, as sums or ranks.
+template <class Fold, class Work>
+inline constexpr int kLongestRun = kOnlyJoins<Fold> || std::floating_point<Scalar<Work>> ? 1 << 20
+                                   : sizeof(Work) > 1 ? (1 << 15) - 1
+                                                      : kLongBatchLimit;
+template <class V, class Term, class Work>
+  requires(sizeof(Work) == 2)
+inline constexpr int kLongestRun<WrappingSum<V, Term>, Work> = 256;
+// The product of more complex numbers with parts under 2 might overflow.
+template <class V, class Work>
+inline constexpr int kLongestRun<ScaledProduct<V>, Work> = 80;
+// These spend so long on each value that how they come by it hardly matters.
+template <class V, int Group, class Work>
+inline constexpr int kLongestRun<GroupedProduct<V, Group>, Work> = 0;
+template <class V, class Work>
+inline constexpr int kLongestRun<PowerSum<V, Minkowski>, Work> = 0;
+template <class V, class Work>
+inline constexpr int kLongestRun<ExpSum<Complex<V>>, Work> = 0;
+
 template <class Rule, class E, bool SkipsNan>
 constexpr Leaves make_leaves() {
   if constexpr (Defined<Rule>) {
@@ -82,10 +102,14 @@ constexpr Leaves make_leaves() {
     constexpr bool kSkips = SkipsNan && !is_integer(dtype_of<E>());
     Leaves leaves{.lanes = N,
                   .settles = Settles<Fold>,
-                  .sweep = {Sweeper<Fold, Reading<Input, Work, N, kSkips, false>>::run,
-                            Sweeper<Fold, Reading<Input, Work, N, kSkips, true>>::run},
+                  .sweep = {Sweeper<Fold, Reading<Input, Work, kSkips, false>>::run,
+                            Sweeper<Fold, Reading<Input, Work, kSkips, true>>::run},
                   .merge = merge<Fold, Work, N>,
                   .finish = finish<Rule, Loaded<Inexact<E>>>};
+    if constexpr (kHasShortLoops && kLongestRun<Fold, Work> > 0) {
+      leaves.longest_run = kLongestRun<Fold, Work>;
+      leaves.start_runs = start_runs<Fold, Reading<Input, Work, kSkips, false>>;
+    }
     if constexpr (Counts<Fold> || std::same_as<Rule, Count<E>>) leaves.count = count<Fold, Work, N>;
     return leaves;
   } else {

@@ -85,6 +85,12 @@ inline constexpr auto kCounting = [] {
   return numbers;
 }();
 
+// Most steps are 1, and x86 needs several instructions to multiply such lanes.
+template <int N>
+NR_INLINE Vec<i64, N> stepped(Vec<i64, N> rank, i64 step) {
+  return step == 1 ? rank : rank * step;
+}
+
 // The first `count` lanes, in a mask to suit V.
 template <class V, int N>
 NR_INLINE auto first_lanes(i64 count) {

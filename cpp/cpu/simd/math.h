@@ -44,6 +44,10 @@ NR_INLINE Vec<T, N> smaller(Vec<T, N> a, Vec<T, N> b) {
 }
 
 template <std::floating_point T, int N>
+NR_INLINE Vec<T, N> larger_or_either(Vec<T, N> a, Vec<T, N> b) {
+  return native_extreme<true>(a, b);
+}
+template <std::floating_point T, int N>
 NR_INLINE Vec<T, N> smaller_or_either(Vec<T, N> a, Vec<T, N> b) {
   return native_extreme<false>(a, b);
 }
@@ -58,18 +62,18 @@ NR_INLINE Vec<T, N> with_plain_nan(Vec<T, N> x) {
   return pick(is_nan(x), not_a_number<Vec<T, N>>(), x);
 }
 
-// The sum of Coefficient(i) x^(i - First) for i up to Last: Horner's rule on pairs of terms, whose
-// chain is half as long.
+// The sum of Coefficient(i) x^(i - First) for i up to Last: Horner's rule, for many terms on pairs
+// of them, which makes the chain half as long.
 template <int First, int Last, auto Coefficient, class T, int N>
 NR_INLINE Vec<T, N> polynomial(Vec<T, N> x) {
-  static_assert((Last - First) % 2 == 1);
   constexpr T kConstant = T(Coefficient(First));
-  constexpr T kSlope = T(Coefficient(First + 1));
-  const Vec<T, N> pair = multiply_add(x, Vec<T, N>(kSlope), Vec<T, N>(kConstant));
-  if constexpr (First + 1 == Last) {
-    return pair;
+  if constexpr (First == Last) {
+    return kConstant;
+  } else if constexpr (Last - First < 6) {
+    return multiply_add(polynomial<First + 1, Last, Coefficient>(x), x, Vec<T, N>(kConstant));
   } else {
-    return multiply_add(polynomial<First + 2, Last, Coefficient>(x), x * x, pair);
+    return multiply_add(polynomial<First + 2, Last, Coefficient>(x), x * x,
+                        polynomial<First, First + 1, Coefficient>(x));
   }
 }
 
@@ -80,25 +84,61 @@ template <class T>
 inline constexpr T kLogTwoLow =
     sizeof(T) == 4 ? T(1.4286068203094173e-6) : T(1.9082149292705877e-10);
 
-// Results within a factor of two of the denormals are 0, which spares Intel's cores a slow assist.
-template <class T, int N>
-NR_INLINE Vec<T, N> exponential(Vec<T, N> x) {
+// The polynomials of these degrees with the least relative error from e^x, for |x| <= ln 2 / 2,
+// among those that are exact at 0.
+inline constexpr std::array kFloatExp{1.0,
+                                      0.9999997068283031,
+                                      0.4999914884477337,
+                                      0.16667637000060032,
+                                      0.04189802240393039,
+                                      0.008290295643996609};
+inline constexpr std::array kDoubleExp{1.0,
+                                       1.0,
+                                       0.5000000000000012,
+                                       0.16666666666666216,
+                                       0.04166666666651763,
+                                       0.008333333333550063,
+                                       0.0013888888946407224,
+                                       0.00019841269436370694,
+                                       2.480149057577574e-05,
+                                       2.755762678016479e-06,
+                                       2.763105723837203e-07,
+                                       2.4991491900557048e-08};
+
+// e^x x 2^Lift, unless that overflows. It is 0 within a factor of two of the denormals, for each of
+// which Intel's cores would take a slow assist.
+template <int Lift, class T, int N>
+NR_INLINE Vec<T, N> lifted_exponential(Vec<T, N> x) {
   using V = Vec<T, N>;
-  constexpr T kBias = int{Format<T>::bias};
+  constexpr T kBias = int{Format<T>::bias} + Lift;
   constexpr T kLogTwo = std::numbers::ln2_v<T>;
-  // Adding this leaves, in the last bits, the exponent field of 2^(k - 1), for k nearest x / ln 2.
+  // Adding this leaves, in the last bits, the exponent field of 2^(k + Lift - 1), for the k nearest
+  // to x / ln 2.
   constexpr T kRounder = T(u64{3} << (Format<T>::fraction_bits - 1)) + kBias - 1;
-  x = lesser(V((kBias + 2) * kLogTwo), greater(V((1 - kBias) * kLogTwo), x));
+  x = greater(V((1 - kBias) * kLogTwo), x);
   const V rounded = multiply_add(x, V(std::numbers::log2e_v<T>), V(kRounder));
   const V k = rounded - kRounder;
-  const V rest = multiply_add(k, V(-kLogTwoLow<T>), multiply_add(k, V(-kLogTwoHigh<T>), x));
-  constexpr auto kTwiceTaylor = [](int i) {
-    double term = 2;
-    while (i > 1) term /= i--;
-    return term;
-  };
-  return polynomial < 0, sizeof(T) == 4 ? 7 : 13,
-         kTwiceTaylor > (rest)*from_exponent<T>(bits_of(rounded));
+  // The float nearest to ln 2 happens to be so near that one fused step will do.
+  const V rest = sizeof(T) == 4 && kFusesMultiplyAdd
+                     ? multiply_add(k, V(-kLogTwo), x)
+                     : multiply_add(k, V(-kLogTwoLow<T>), multiply_add(k, V(-kLogTwoHigh<T>), x));
+  constexpr auto kTwice = [](int i) { return 2 * (sizeof(T) == 4 ? kFloatExp[i] : kDoubleExp[i]); };
+  constexpr int kDegree = (sizeof(T) == 4 ? kFloatExp.size() : kDoubleExp.size()) - 1;
+  return polynomial<0, kDegree, kTwice>(rest) * from_exponent<T>(bits_of(rounded));
+}
+
+template <class T, int N>
+NR_INLINE Vec<T, N> exponential(Vec<T, N> x) {
+  constexpr T kOverflowing = (int{Format<T>::bias} + 2) * std::numbers::ln2_v<T>;
+  return lifted_exponential<0>(lesser(Vec<T, N>(kOverflowing), x));
+}
+template <class T, int N>
+NR_INLINE Vec<T, N> weight_of(Vec<T, N> x) {
+  return lifted_exponential<60>(x);
+}
+template <class T, int N>
+NR_INLINE Vec<T, N> unit_of_weight(Vec<T, N>) {
+  return T(0x1p-60);
 }
 
 // For x >= 0 or NaN. With x = 2^k m and m near 1, ln m is 2 atanh((m - 1) / (m + 1)).

@@ -23,4 +23,23 @@ NR_INLINE void store_state(Planes planes, i64 lane, State state) {
   });
 }
 
+template <std::size_t Parts, class T, int N>
+NR_INLINE void scatter(std::byte* plane, const i64* firsts, Vec<T, N> field) {
+  if constexpr (Parts == 1) {
+    store(plane + *firsts * i64{sizeof(T)}, field);
+  } else {
+    scatter<Parts / 2>(plane, firsts, half<0>(field));
+    scatter<Parts / 2>(plane, firsts + Parts / 2, half<1>(field));
+  }
+}
+
+// Stores equal parts of the lanes, each at `lane` beyond one of `firsts`.
+template <class State, std::size_t Parts>
+NR_INLINE void scatter_state(Planes planes, std::array<i64, Parts> firsts, i64 lane, State state) {
+  for_each_field(state, state, [&]<class T, int N>(Vec<T, N> field, auto&) NR_LAMBDA {
+    scatter<Parts>(planes.data + lane * i64{sizeof(T)}, firsts.data(), field);
+    planes.data += planes.pitch;
+  });
+}
+
 }  // namespace nr::cpu::NR_ISA

@@ -1,27 +1,16 @@
-// The CPU's batch: some rows of one register's worth of columns. They are read when asked for, so
+// The usual batch: some rows of one register's worth of columns. They are read when asked for, so
 // an op's second pass comes from the L1 cache and nothing spills.
 #pragma once
 
-#include "cpu/simd/math.h"
+#include "cpu/simd/across.h"
+#include "cpu/simd/reading.h"
 
 namespace nr::cpu::NR_ISA {
 
-// How elements become lanes, and which are kept.
-template <class InputType, class WorkType, int LaneCount, bool SkipsNan, bool Masked>
-struct Reading {
-  using Input = InputType;
-  using Work = WorkType;
-  static constexpr int kLanes = LaneCount;
-  static constexpr bool kMasked = Masked;
-  template <class Batch>
-  using Policy = Select<SkipsNan, SkippingNan<Batch>, Batch>;
-};
-
 template <class Read, int Limit>
 struct Rows {
-  using Work = typename Read::Work;
   static constexpr int N = Read::kLanes;
-  using Value = As<Vec<u8, N>, Work>;
+  using Value = typename Read::Value;
   static constexpr bool dense = !Read::kMasked;
 
   // The top of a sweep's first group.
@@ -35,7 +24,8 @@ struct Rows {
         index(s.index),
         index_step(s.index_step),
         ord(s.order),
-        rows(static_cast<int>(s.rows)) {}
+        rows(static_cast<int>(s.rows)),
+        one_output(s.one_output) {}
 
   NR_INLINE void move_down(i64 by) {
     values += by * value_step;
@@ -43,10 +33,10 @@ struct Rows {
     ahead += by * pace;
     index += by * index_step;
   }
-  NR_INLINE void move_across(const Sweep& s, i64 prefetched) {
-    values += s.values.group_step;
-    if constexpr (!dense) mask += s.mask.group_step;
-    ahead += prefetched;
+  NR_INLINE void move_across(const Sweep& s, i64 groups) {
+    values += groups * s.values.group_step;
+    if constexpr (!dense) mask += groups * s.mask.group_step;
+    ahead += groups * s.rows * pace;
   }
   NR_INLINE auto batch() const { return typename Read::template Policy<Rows>{*this}; }
 
@@ -55,26 +45,17 @@ struct Rows {
     return b.rows;
   }
   NR_INLINE static Value value(const Rows& b, int i) {
-    const auto loaded = load_elements<typename Read::Input, N>(b.values + i * b.value_step);
-    if constexpr (std::same_as<Loaded<typename Read::Input>, Work>) {
-      return loaded;
-    } else {
-      return convert<Work>(loaded);
-    }
+    return Read::values_at(b.values + i * b.value_step);
   }
   NR_INLINE static auto keeps(const Rows& b, int i) {
-    if constexpr (dense) {
-      return Always();
-    } else {
-      return convert<Word<Work>>(load<u8, N>(b.mask + i * b.mask_step)) != 0;
-    }
+    return Read::mask_at(b.mask + i * b.mask_step);
   }
   template <class Rank>
   NR_INLINE static Rank rank(const Rows&, int i) {
     return Rank(kCounting<Scalar<Rank>>[i]);
   }
   NR_INLINE static Vec<i64, N> position(const Rows& b, Vec<i64, N> rank) {
-    return (b.index_step == 1 ? rank : rank * b.index_step) + b.index;
+    return stepped(rank, b.index_step) + b.index;
   }
   NR_INLINE static wide order(const Rows& b) { return b.ord; }
 
@@ -85,11 +66,17 @@ struct Rows {
   i64 index, index_step;
   double ord;
   int rows;
+  bool one_output;
 };
 
 template <class Read, int Limit>
 NR_INLINE void look_ahead(Rows<Read, Limit> b, int i) {
   __builtin_prefetch(b.ahead + i * b.pace, 0, 2);
+}
+
+template <class Join, class Read, int Limit, class V>
+NR_INLINE V joined_over_output(Rows<Read, Limit> b, V x) {
+  return b.one_output ? join_all_lanes<Join>(x) : x;
 }
 
 }  // namespace nr::cpu::NR_ISA

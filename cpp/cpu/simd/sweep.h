@@ -1,89 +1,147 @@
 // The hot loop: it adds the rows of each group of columns into that group's states.
 #pragma once
 
+#include "cpu/simd/costly.h"
+#include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
-#include "cpu/simd/rows.h"
+#include "cpu/simd/quads.h"
 
 namespace nr::cpu::NR_ISA {
 
-// A single batch is mostly overhead, so it has loops with nothing else in them. They double the
-// size of the leaves, which is too much to spend on processors without AVX2.
+// The loops for a few rows, and for runs, double the size of the leaves. That is too much to spend
+// on processors without AVX2.
 inline constexpr bool kHasShortLoops = std::string_view(NR_ISA_NAME) != "baseline";
+
+// The same fold on four registers, if it is so cheap that its loops would cost more than it does.
+template <class Fold, class Wide>
+struct QuadOf {};
+template <class T, int N, class Join, class Term, class Wide>
+struct QuadOf<Joined<Vec<T, N>, Join, Term>, Wide> {
+  using Type = Joined<Wide, Join, Term>;
+};
+template <class T, int N, class Term, class Wide>
+struct QuadOf<CompensatedSum<Vec<T, N>, Term>, Wide> {
+  using Type = CompensatedSum<Wide, Term>;
+};
+template <class T, int N, class Term, class Wide>
+  requires(sizeof(T) >= 2)
+struct QuadOf<WrappingSum<Vec<T, N>, Term>, Wide> {
+  using Type = WrappingSum<Wide, Term>;
+};
+
+template <class Fold>
+inline constexpr bool kOnlyJoins = false;
+template <class V, class Join, class Term>
+inline constexpr bool kOnlyJoins<Joined<V, Join, Term>> = true;
 
 template <class Fold, class Read>
 class Sweeper {
  public:
   static bool run(Planes planes, const Sweep& s) {
-    if (!kHasShortLoops || s.rows > kBatchLimit) return add_batches(planes, s);
-    if (kStarts && s.fresh) return start(planes, s);
-    return add_batch(planes, s);
+    if constexpr (kHasQuads) {
+      if (s.rows <= kQuadRows && s.groups >= 4 && s.lane_step == Read::kLanes && s.stale == 0) {
+        const bool settled = add_quads(planes, s);
+        return s.groups % 4 == 0 ? settled
+                                 : together(s, settled, add_batches(planes, s, s.groups / 4 * 4));
+      }
+    } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
+      if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
+      if constexpr (!Settles<Fold>) {
+        if (s.rows <= kBatchLimit && s.stale == 0) return add_batch<false>(planes, s);
+      }
+    }
+    return add_batches(planes, s, 0);
   }
 
  private:
   using State = typename Fold::State;
+  using Quad = QuadOf<Fold, typename Quads<Read>::Value>;
+  static constexpr bool kHasQuads = kHasShortLoops && requires { typename Quad::Type; };
   static constexpr bool kLongBatches = requires { Fold::takes_long_batches; };
-  // Under a mask, only a fold with a costly merge is worth one more copy of its code.
-  static constexpr bool kStarts = !Read::kMasked || kLongBatches;
-  using Short = Rows<Read, kBatchLimit>;
-  using Long = Rows<Read, kLongBatches ? int{kLongBatchLimit} : int{kBatchLimit}>;
+  static constexpr int kLongest = kLongBatches || (kOnlyJoins<Fold> && DenseHalves<Read>)
+                                      ? int{kLongBatchLimit}
+                                      : int{kBatchLimit};
 
-  // Returns whether visit(rows, lane) did for every group.
-  template <class Batch, class Visit>
-  NR_INLINE static bool for_each_group(const Sweep& s, Visit visit) {
-    Batch rows(s);
-    const i64 prefetched = s.rows * s.pace;
-    bool all = true;
+  // Each loop copies the request, so that the compiler knows that no store changes it.
+  template <bool Fresh>
+  static bool add_batch(Planes planes, const Sweep& request) {
+    const Sweep s = request;
+    Rows<Read, kBatchLimit> rows(s);
     for (i64 left = s.groups, lane = s.lane; left > 0; --left, lane += s.lane_step) {
-      all &= visit(rows, lane);
-      rows.move_across(s, prefetched);
+      if constexpr (Fresh) {
+        store_state(planes, lane, Fold::start(rows.batch()));
+      } else {
+        store_state(planes, lane, Fold::accumulate(load_state<State>(planes, lane), rows.batch()));
+      }
+      rows.move_across(s, 1);
     }
-    return all;
+    return false;
   }
 
-  NR_INLINE static bool start(Planes planes, const Sweep& s) {
-    return for_each_group<Short>(s, [&](Short rows, i64 lane) NR_LAMBDA {
-      store_state(planes, lane, Fold::start(rows.batch()));
-      return false;
-    });
-  }
-
-  NR_INLINE static bool add_batch(Planes planes, const Sweep& s) {
-    return for_each_group<Short>(s, [&](Short rows, i64 lane) NR_LAMBDA {
-      State state = !kStarts && s.fresh ? Fold::identity() : load_state<State>(planes, lane);
-      return put_back(planes, lane, s, Fold::accumulate(state, rows.batch()));
-    });
-  }
-
-  NR_INLINE static bool add_batches(Planes planes, const Sweep& s) {
-    return for_each_group<Long>(s, [&](Long rows, i64 lane) NR_LAMBDA {
+  [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request, i64 first_group) {
+    const Sweep s = request;
+    Rows<Read, kLongest> top(s);
+    top.move_across(s, first_group);
+    bool settled = s.stop != Stop::kAtAnyGroup;
+    for (i64 left = s.groups - first_group, lane = s.lane + first_group * s.lane_step; left > 0;
+         --left, lane += s.lane_step, top.move_across(s, 1)) {
       State state = s.fresh ? Fold::identity() : load_state<State>(planes, lane);
-      for (i64 done = 0; done < s.rows && !has_settled(state, s.stop); done += rows.rows) {
-        i64 most = kBatchLimit;
-        // A long batch is cheap only when the state has had as many values already.
-        if (kLongBatches)
-          most = s.fresh ? std::clamp<i64>(done, most, kLongBatchLimit) : i64{kLongBatchLimit};
+      auto rows = top;
+      for (i64 done = 0; done < s.rows && !has_settled<Fold>(state, s.stop); done += rows.rows) {
+        // A long batch is cheap for a variance only when its state has had as many values already.
+        const i64 most = kLongBatches && Counts<Fold> && s.fresh
+                             ? std::clamp<i64>(done, kBatchLimit, kLongest)
+                             : kLongest;
         rows.rows = static_cast<int>(std::min(s.rows - done, most));
-        const bool starts = kLongBatches && s.fresh && done == 0;
-        state = starts ? Fold::start(rows.batch()) : Fold::accumulate(state, rows.batch());
+        state = Fold::accumulate(state, rows.batch());
         rows.move_down(most);
       }
-      return put_back(planes, lane, s, state);
-    });
-  }
-
-  NR_INLINE static bool put_back(Planes planes, i64 lane, const Sweep& s, State state) {
-    if (s.stale > 0) [[unlikely]] {
-      state = pick(first_lanes<typename Read::Work, Read::kLanes>(s.stale),
-                   load_state<State>(planes, lane), state);
+      if (s.stale > 0) [[unlikely]] {
+        state = pick(first_lanes<typename Read::Work, Read::kLanes>(s.stale),
+                     load_state<State>(planes, lane), state);
+      }
+      store_state(planes, lane, state);
+      settled = together(s, settled, has_settled<Fold>(state, s.stop));
     }
-    store_state(planes, lane, state);
-    return has_settled(state, s.stop);
+    return settled;
   }
 
-  NR_INLINE static bool has_settled([[maybe_unused]] State state, [[maybe_unused]] Stop stop) {
-    if constexpr (Settles<Fold>) {
-      if (stop == Stop::kAtAnyLane) return any_lane(Fold::settled(state));
-      return stop == Stop::kAtAllLanes && !any_lane(!Fold::settled(state));
+  NR_INLINE static bool add_quads(Planes planes, const Sweep& request) {
+    using Wide = typename Quad::Type;
+    const Sweep s = request;
+    Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step};
+    const i64 end = s.lane + s.groups / 4 * 4 * Read::kLanes;
+    bool settled = s.stop != Stop::kAtAnyGroup;
+    for (i64 lane = s.lane; lane < end; lane += 4 * Read::kLanes, quads.first.move_across(s, 4)) {
+      auto state = Wide::start(quads);
+      if (!s.fresh) state = absorb<Wide>(load_state<decltype(state)>(planes, lane), state);
+      store_state(planes, lane, state);
+      settled = together(
+          s, settled,
+          has_settled<Wide>(state, s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop));
+    }
+    return settled;
+  }
+
+  // What accumulate() does with the state that a batch started.
+  template <class F, class S>
+  NR_INLINE static S absorb(S state, S part) {
+    if constexpr (requires { part.error; }) {
+      return plus(state, part.total);
+    } else {
+      return F::merge(state, part);
+    }
+  }
+
+  NR_INLINE static bool together(const Sweep& s, bool some, bool others) {
+    return Settles<Fold> && (s.stop == Stop::kAtAnyGroup ? some || others : some && others);
+  }
+  template <class F>
+  NR_INLINE static bool has_settled([[maybe_unused]] typename F::State state,
+                                    [[maybe_unused]] Stop stop) {
+    if constexpr (Settles<F>) {
+      if (stop >= Stop::kAtAnyLane) return any_lane(F::settled(state));
+      return stop == Stop::kAtAllLanes && !any_lane(!F::settled(state));
     } else {
       return false;
     }

@@ -133,6 +133,12 @@ NR_INLINE Vec<T, 2 * N> join(Vec<T, N> a, Vec<T, N> b) {
   }
 }
 
+template <class A, class B>
+NR_INLINE auto join(Pair<A, B> a, Pair<A, B> b) {
+  using Whole = Pair<decltype(join(a.first, b.first)), decltype(join(a.second, b.second))>;
+  return Whole{join(a.first, b.first), join(a.second, b.second)};
+}
+
 template <class T, int N>
 NR_INLINE Vec<T, N> load(const void* address) {
   constexpr int kBytes = N * sizeof(T);

@@ -29,6 +29,22 @@ NR_INLINE Mask operator&&(Always, Mask mask) {
 template <class B>
 NR_INLINE void look_ahead(B, int) {}
 
+// Where several lanes are bound for one output, a backend may overload this to join x over them.
+template <class Join, class B, class V>
+NR_INLINE V joined_over_output(B, V x) {
+  return x;
+}
+
+// One of each lane's kept values, if it has any.
+template <class B>
+NR_INLINE typename B::Value any_kept(B batch) {
+  auto x = splat<typename B::Value>(0);
+  const int count = B::dense ? 1 : B::count(batch);
+  NR_UNROLL
+  for (int i = 0; i < count; ++i) x = pick(B::keeps(batch, i), B::value(batch, i), x);
+  return x;
+}
+
 // The load policy of the NaN-skipping ops.
 template <class B>
 struct SkippingNan {
@@ -55,6 +71,11 @@ NR_INLINE void look_ahead(SkippingNan<B> b, int i) {
   look_ahead(b.batch, i);
 }
 
+template <class Join, class B, class V>
+NR_INLINE V joined_over_output(SkippingNan<B> b, V x) {
+  return joined_over_output<Join>(b.batch, x);
+}
+
 // Two results from one pass.
 template <class A, class B>
 struct Pair {
@@ -62,16 +83,20 @@ struct Pair {
   B second;
 };
 
+template <class Join, class B, class Term>
+NR_INLINE auto kept_term(B batch, Term term, int i) {
+  using Result = decltype(Term::of(term, B::value(batch, i)));
+  return pick(B::keeps(batch, i), Term::of(term, B::value(batch, i)), Join::identity(Result()));
+}
+
 // Joins Term::of(term, x) over the kept values x, four at a time so that the chain stays short.
+// A term with an enumerator `costly` tells backends that it is long, or seldom used.
 template <class Join, class B, class Term>
 struct Folder {
   using Result = decltype(Term::of(Term(), typename B::Value()));
-  NR_INLINE static Result at(B batch, Term term, int i) {
-    return pick(B::keeps(batch, i), Term::of(term, B::value(batch, i)), Join::identity(Result()));
-  }
   NR_INLINE static Result two(B batch, Term term, int i) {
     look_ahead(batch, i);
-    return Join::of(at(batch, term, i), at(batch, term, i + 1));
+    return Join::of(kept_term<Join>(batch, term, i), kept_term<Join>(batch, term, i + 1));
   }
   NR_INLINE static Result some(B batch, Term term, int i, int end) {
     Result result = Join::identity(Result());
@@ -82,7 +107,7 @@ struct Folder {
     NR_UNROLL
     for (; i < end; ++i) {
       look_ahead(batch, i);
-      result = Join::of(result, at(batch, term, i));
+      result = Join::of(result, kept_term<Join>(batch, term, i));
     }
     return result;
   }

@@ -47,6 +47,21 @@ struct Smallest {
   }
 };
 
+// For where something else tells whether there was a NaN.
+template <bool Maximum>
+struct ExtremeOrEither {
+  template <class V>
+  NR_INLINE static V identity(V x) {
+    return Select<Maximum, Largest, Smallest>::identity(x);
+  }
+  template <class V>
+  NR_INLINE static V of(V a, V b) {
+    return Maximum ? larger_or_either(a, b) : smaller_or_either(a, b);
+  }
+};
+using LargestOrEither = ExtremeOrEither<true>;
+using SmallestOrEither = ExtremeOrEither<false>;
+
 // Largest or Smallest, on unsigned lanes of which only the truth matters.
 template <class Extreme, bool Decisive>
 struct Logical {

@@ -140,7 +140,11 @@ template <class V>
 NR_INLINE V smaller(V a, V b) {
   return pick(is_nan(a), a, lesser(a, b));
 }
-// ...this gives whichever is quicker...
+// ...these give whichever is quicker...
+template <class V>
+NR_INLINE V larger_or_either(V a, V b) {
+  return larger(a, b);
+}
 template <class V>
 NR_INLINE V smaller_or_either(V a, V b) {
   return smaller(a, b);
@@ -153,6 +157,16 @@ NR_INLINE V larger_number(V a, V b) {
 template <class V>
 NR_INLINE V smaller_number(V a, V b) {
   return pick(is_nan(b), a, lesser(a, b));
+}
+
+// e^x for x up to about 1, in a unit that a backend may choose so as to keep clear of denormals.
+template <class V>
+NR_INLINE V weight_of(V x) {
+  return exponential(x);
+}
+template <class V>
+NR_INLINE V unit_of_weight(V) {
+  return V(1);
 }
 
 // log(1 + x), with the rounding of 1 + x given back to first order.

@@ -1,0 +1,42 @@
+// Joins across the lanes of a register, for vectors or structs of them.
+#pragma once
+
+#include "cpu/simd/math.h"
+
+namespace nr::cpu::NR_ISA {
+
+// Joins the items of Bytes bytes in pairs. The even items of the result are those of x, and the odd
+// ones those of y. Halving Bytes each time, this leaves each of N registers in a lane of its own.
+template <class Join, int Bytes, class V>
+NR_INLINE V join_pairs(V x, V y) {
+  for_each_field(x, y, []<class T, int N>(Vec<T, N>& a, Vec<T, N>& b) NR_LAMBDA {
+    constexpr int kItem = Bytes / sizeof(T);
+    const auto stay = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N : i; }>(a.raw, b.raw);
+    b.raw = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N - kItem : i + kItem; }>(a.raw,
+                                                                                           b.raw);
+    a.raw = stay;
+  });
+  return Join::of(x, y);
+}
+
+// Leaves the join of all lanes in each.
+template <class Join, int Bytes = kVectorBytes / 2, class V>
+NR_INLINE V join_all_lanes(V x) {
+  if constexpr (Bytes < sizeof(Scalar<V>)) {
+    return x;
+  } else {
+    return join_all_lanes<Join, Bytes / 2>(join_pairs<Join, Bytes>(x, x));
+  }
+}
+
+// Puts one lane of x in all of them. Fields that have no lanes stay as they are.
+template <class V>
+NR_INLINE V spread_lane(const V& x, int lane) {
+  V result = x;
+  for_each_field(result, x, [&]<class Field>(Field& all, const Field& each) NR_LAMBDA {
+    if constexpr (requires { each.raw; }) all = Field(each.raw[lane]);
+  });
+  return result;
+}
+
+}  // namespace nr::cpu::NR_ISA

@@ -1,0 +1,45 @@
+// The batch for a few rows: four groups of columns as one, to share the cost of the loops.
+#pragma once
+
+#include "cpu/simd/rows.h"
+
+namespace nr::cpu::NR_ISA {
+
+// A fold adds them in one chain.
+inline constexpr int kQuadRows = 12;
+
+template <class Read>
+struct Quads {
+  using Group = Rows<Read, kQuadRows>;
+  using Value = As<Vec<u8, 4 * Read::kLanes>, typename Read::Work>;
+  static constexpr bool dense = Group::dense && !Read::kSkipsNan;
+  NR_INLINE static int count(const Quads& b) { return Group::count(b.first); }
+
+  Group first;
+  i64 value_step, mask_step;  // from group to group
+};
+
+}  // namespace nr::cpu::NR_ISA
+
+template <class Join, class Read, class Term>
+struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Quads<Read>, Term> {
+  using Quads = cpu::NR_ISA::Quads<Read>;
+
+  NR_INLINE static auto all(Quads batch, Term term) {
+    auto result = row(batch, term, 0);
+    for (int i = 1; i < Quads::count(batch); ++i) result = Join::of(result, row(batch, term, i));
+    return result;
+  }
+
+ private:
+  NR_INLINE static auto row(Quads batch, Term term, int i) {
+    const auto at = [&](i64 group) NR_LAMBDA {
+      auto rows = batch.first;
+      rows.values += group * batch.value_step;
+      if constexpr (Read::kMasked) rows.mask += group * batch.mask_step;
+      if (group % 2 == 0) look_ahead(rows, 4 * i + static_cast<int>(group));
+      return kept_term<Join>(rows.batch(), term, i);
+    };
+    return join(join(at(0), at(1)), join(at(2), at(3)));
+  }
+};

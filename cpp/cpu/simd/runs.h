@@ -1,0 +1,210 @@
+// The batch for reduced rows: each lane is a contiguous run. A fold reads along the runs a register
+// at a time and joins across the lanes at the end, so a run needs neither a transposed copy nor a
+// state for each of its columns.
+#pragma once
+
+#include "cpu/simd/across.h"
+#include "cpu/simd/planes.h"
+#include "cpu/simd/reading.h"
+
+namespace nr::cpu::NR_ISA {
+
+// The lanes come in equal parts from a few streams, which are read side by side.
+template <class Read>
+struct Runs {
+  static constexpr int N = Read::kLanes;
+  static constexpr int kStreams = std::min(N, 4);
+  static constexpr int kRunsPerStream = N / kStreams;
+  using Value = typename Read::Value;
+  static constexpr bool dense = !Read::kSkipsNan;
+
+  NR_INLINE static int count(const Runs& b) { return b.length; }
+  NR_INLINE static Vec<i64, N> position(const Runs& b, Vec<i64, N> rank) {
+    return stepped(rank, b.index_step) + b.index;
+  }
+  NR_INLINE static wide order(const Runs& b) { return b.ord; }
+
+  const std::byte* data;
+  std::array<i64, kStreams> streams;  // where each starts, from there
+  i64 pitch;
+  int length;  // at least N
+  i64 index, index_step;
+  double ord;
+};
+
+// Floats are added in pieces of this many registers, and those by Kahan's method. With the joins
+// across lanes, none then passes through more than 12 plain additions.
+inline constexpr int kPieceRegisters = 9;
+
+template <class Join>
+inline constexpr bool kAdds = std::same_as<Join, Add>;
+template <class First, class Second>
+inline constexpr bool kAdds<Both<First, Second>> = kAdds<First>;
+
+template <class Join, class Read, class Term>
+class RunFolder {
+ public:
+  NR_INLINE static auto all(Runs<Read> batch, Term term) {
+    std::array<Result, kPerStream> parts;
+    NR_UNROLL
+    for (int run = 0; run < kPerStream; ++run) {
+      parts[run] = side_by_side(batch, term, run, std::make_integer_sequence<int, kStreams>());
+    }
+    return join_parts<kPerStream, kVectorBytes / kStreams / 2>(parts);
+  }
+
+ private:
+  using Value = typename Read::Value;
+  static constexpr int N = Read::kLanes;
+  static constexpr int kStreams = Runs<Read>::kStreams;
+  static constexpr int kPerStream = Runs<Read>::kRunsPerStream;
+
+  // A term may ask for the rank of its register's first value.
+  NR_INLINE static auto term_of(Term term, Value x, [[maybe_unused]] i64 rank) {
+    if constexpr (requires { Term::ranked; }) {
+      return Term::of(term, x, rank);
+    } else {
+      return Term::of(term, x);
+    }
+  }
+  using Result = decltype(term_of(Term(), Value(), 0));
+  static constexpr bool kInPieces = kAdds<Join> && std::floating_point<Scalar<Value>> &&
+                                    !std::same_as<Result, As<Value, Word<Value>>>;
+
+  NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
+    const Value x = Read::values_at(run + rank * i64{sizeof(typename Read::Input)});
+    if constexpr (Read::kSkipsNan) {
+      return pick(keeps && !is_nan(x), term_of(term, x, rank), Join::identity(Result()));
+    } else {
+      return pick(keeps, term_of(term, x, rank), Join::identity(Result()));
+    }
+  }
+
+  // One run of each stream. Its first register takes only what the others will leave over.
+  template <int... S>
+  NR_INLINE static Result side_by_side(Runs<Read> batch, const Term& term, int run,
+                                       std::integer_sequence<int, S...>) {
+    const i64 head = ((batch.length - 1) & (N - 1)) + 1;
+    const std::array starts{batch.data + batch.streams[S] + run * batch.pitch...};
+    std::array terms{spread_lane(term, S * kPerStream + run)...};
+    std::array sums{at(starts[S], 0, terms[S], first_lanes<Value, N>(head))...};
+    Compensated<Result> sum{Join::identity(Result()), Join::identity(Result())};
+    for (i64 rank = head, end = head - N;; ((sums[S] = Join::identity(Result())), ...)) {
+      end = kInPieces ? std::min<i64>(end + kPieceRegisters * N, batch.length) : batch.length;
+      NR_UNROLL
+      for (; rank < end; rank += N) {
+        ((sums[S] = Join::of(sums[S], at(starts[S], rank, terms[S], Always()))), ...);
+      }
+      Result piece = join_parts<kStreams, kVectorBytes / 2>(sums);
+      if (!kInPieces || batch.length <= kPieceRegisters * N) return piece;
+      if constexpr (kInPieces) add_piece(sum, piece);
+      if (end == batch.length) return Join::of(sum.total, sum.error);
+    }
+  }
+
+  // Kahan's step, field by field.
+  NR_INLINE static void add_piece(Compensated<Result>& sum, Result piece) {
+    sum.error = Join::of(piece, sum.error);
+    Result gained = sum.total;
+    sum.total = Join::of(sum.total, sum.error);
+    for_each_field(gained, sum.total,
+                   [](auto& before, auto after) NR_LAMBDA { before = after - before; });
+    for_each_field(sum.error, gained,
+                   [](auto& term, auto gain) NR_LAMBDA { term = finite_or_zero(term - gain); });
+  }
+
+  template <int Count, int Bytes, class Parts>
+  NR_INLINE static Result join_parts(Parts& parts) {
+    if constexpr (Count == 1) {
+      return parts[0];
+    } else {
+#pragma GCC unroll 4
+      for (int i = 0; i < Count / 2; ++i)
+        parts[i] = join_pairs<Join, Bytes>(parts[i], parts[i + Count / 2]);
+      return join_parts<Count / 2, Bytes / 2>(parts);
+    }
+  }
+};
+
+struct EitherNumber {
+  template <class V>
+  NR_INLINE static V identity(V) {
+    return Limits<V>::missing();
+  }
+  template <class V>
+  NR_INLINE static V of(V a, V b) {
+    return pick(is_nan(a), b, a);
+  }
+};
+struct Either : EitherNumber {
+  template <class V>
+  NR_INLINE static V of(V a, V) {
+    return a;
+  }
+};
+
+// The first register of each run nearly always has one.
+template <class Read>
+NR_INLINE auto any_kept(Runs<Read> batch) {
+  using Join = Select<Read::kSkipsNan, EitherNumber, Either>;
+  using Plain = Reading<typename Read::Input, typename Read::Work, false, false>;
+  Runs<Plain> part{batch.data, batch.streams, batch.pitch, Read::kLanes};
+  while (true) {
+    auto x = fold<Join>(part, Itself());
+    if (!Read::kSkipsNan || part.length == batch.length || !any_lane(is_nan(x))) return x;
+    part.length = batch.length;
+  }
+}
+
+// Ranks count down from the highest here, so that no match is 0. They fit in the narrowest lanes
+// that have an instruction for the maximum.
+template <class V, class Rank>
+struct Match {
+  static constexpr bool ranked = true;
+  using T = Scalar<Rank>;
+  V best;
+
+  NR_INLINE static Rank of(Match match, V x, i64 rank) {
+    const Rank ranks = load<T, sizeof(Rank) / sizeof(T)>(kCounting<T>.data()) + T(rank);
+    return pick(attains(x, match.best), Limits<Rank>::highest() - ranks, Rank(0));
+  }
+  NR_INLINE static Rank identity(Rank) { return 0; }
+  NR_INLINE static Rank of(Rank a, Rank b) {
+    using Part = Unsigned<std::min<int>(sizeof(T), 4)>;
+    using Parts = Vec<Part, kVectorBytes / sizeof(Part)>;
+    return std::bit_cast<Rank>(greater(std::bit_cast<Parts>(a), std::bit_cast<Parts>(b)));
+  }
+};
+
+template <class Rank, class Read>
+NR_INLINE Rank first_rank(Runs<Read> batch, typename Read::Value best) {
+  using Search = Match<typename Read::Value, Rank>;
+  return Limits<Rank>::highest() - fold<Search>(batch, Search{best});
+}
+
+// Each stream is a quarter of the runs. The last ones overlap if that does not come out even.
+template <class Fold, class Read>
+void start_runs(Planes planes, const RunSweep& request) {
+  using Batch = Runs<Read>;
+  const RunSweep s = request;
+  const i64 groups = (s.runs + Batch::N - 1) / Batch::N;
+  const i64 share = groups * Batch::kRunsPerStream;
+  std::array<i64, Batch::kStreams> firsts;
+  Batch batch{nullptr, {}, s.pitch, s.length, s.index, s.index_step, s.order};
+#pragma GCC unroll 4
+  for (int i = 0; i < Batch::kStreams; ++i) {
+    firsts[i] = i == 0 ? 0 : std::min(i * share, s.runs - share);
+    batch.streams[i] = firsts[i] * s.pitch;
+  }
+  const i64 end = std::min(s.last / Batch::kStreams, share);
+  for (i64 run = s.first / Batch::kStreams; run < end; run += Batch::kRunsPerStream) {
+    batch.data = s.data + run * s.pitch;
+    scatter_state(planes, firsts, s.lane + run, Fold::start(batch));
+  }
+}
+
+}  // namespace nr::cpu::NR_ISA
+
+template <class Join, class Read, class Term>
+struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Runs<Read>, Term>
+    : cpu::NR_ISA::RunFolder<Join, Read, Term> {};
