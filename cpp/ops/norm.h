@@ -126,7 +126,8 @@ struct PowerSum {
           lesser(greater(Metric::ratio(other.unit, a.unit), power_of_two(1 - int(kBias))), most);
       b.sum = Compensated<R>{other.sum.total * factor, other.sum.error * factor};
     }
-    return {plus(Compensated<R>{a.sum.total, a.sum.error + b.sum.error}, b.sum.total), a.unit};
+    return {plus(Compensated<R>{a.sum.total, a.sum.error + b.sum.error}, b.sum.total),
+            pick(a.sum.total == R(0), b.unit, a.unit)};  // the identity's unit knows no order
   }
 };
 

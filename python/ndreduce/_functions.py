@@ -44,7 +44,7 @@ def prod(
 ) -> Any:
     """The product over the given axes.
 
-    A real product does not overflow or underflow on its way to an answer that is in range.
+    A floating product does not overflow or underflow on its way to an answer that is in range.
 
     >>> nr.prod([1e300, 1e300, 0.0])
     np.float64(0.0)

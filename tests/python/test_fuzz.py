@@ -59,6 +59,8 @@ def one_case(backend, rng, memory):
         return
     axis = tuple(i - len(shape) * (i % 2) for i in range(len(shape)) if rng.random() < 0.5)
     names = [name for name in (*catalog.KEYWORDS[op], "keepdims") if rng.random() < 0.2]
+    if op == "vector_norm":  # each order is an op of its own
+        names.append("ord")
     try_out(backend, rng, op, dtype, shape, axis or None, layout, names, allocate)
 
 

@@ -67,6 +67,15 @@ def test_norms_do_not_overflow_or_vanish_inside(backend, rng, order, dtype, kind
         check(backend, "vector_norm", arrays.arrange(rng, a, layout), axis, ord=order)
 
 
+@pytest.mark.sweep(1, order=[2, 3, -3], dtype=["float32", "complex128"], axis=[0, 1])
+def test_one_value_dwarfs_a_long_run_in_a_norm(backend, order, dtype, axis):
+    for length in (40, 5000):
+        a = np.ones((9, length), dtype)
+        spots = np.linspace(0, length - 1, 9, dtype=int)
+        a[range(9), spots] = float(np.finfo(dtype).max) ** np.copysign(0.6, order)
+        check(backend, "vector_norm", a if axis == 1 else a.T.copy(), axis, ord=order)
+
+
 @pytest.mark.parametrize("op", ["min", "max", "ptp", "absmax"])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_a_nan_answer_is_the_plain_nan(op, dtype):
@@ -116,7 +125,36 @@ def test_logsumexp_keeps_a_tiny_term(backend, dtype, axis):
     np.testing.assert_allclose(result, 1.9287498479639178e-22, rtol=16 * np.finfo(dtype).eps)
 
 
-@pytest.mark.sweep(1, op=["prod", "nanprod"], dtype=FLOATS, axis=[0, 1])
+@pytest.mark.sweep(1, dtype=COMPLEX, axis=[0, 1])
+def test_complex_logsumexp_keeps_a_tiny_term(backend, dtype, axis):
+    result = backend.call("logsumexp", np.array([[-50 + 1j, 0], [0, -50 + 1j]], dtype), axis=axis)
+    np.testing.assert_allclose(result, np.exp(-50 + 1j), rtol=16 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "exponent"), [("f4", -88), ("f4", -100), ("f8", -709), ("f8", -740)]
+)
+@pytest.mark.parametrize("length", [2, 70, 5000])
+def test_logsumexp_keeps_denormal_terms(dtype, exponent, length):
+    """On the CPU only, since a GPU may flush them."""
+    a = np.array([0, *[exponent] * (length - 1)], dtype)
+    expected, info = (length - 1) * np.exp(np.longdouble(exponent)), np.finfo(dtype)
+    for result in (nr.logsumexp(a), nr.logsumexp(np.stack([a] * 9, 1), 0)):
+        np.testing.assert_allclose(
+            result, expected, 16 * info.eps, length * info.smallest_subnormal
+        )
+
+
+@pytest.mark.sweep(1, order=[1e9, -1e9, 1e18, 1e300, -1e300], dtype=["float32", "float64"])
+def test_a_norm_of_vast_order_is_an_extreme(backend, order, dtype):
+    a = np.array([np.arange(1, 100), np.arange(1, 100) / 128], dtype)
+    result = backend.call("vector_norm", a, axis=1, ord=order)
+    np.testing.assert_allclose(
+        result, a.max(1) if order > 0 else a.min(1), 16 * np.finfo(dtype).eps
+    )
+
+
+@pytest.mark.sweep(1, op=["prod", "nanprod"], dtype=FLOATS + COMPLEX, axis=[0, 1])
 def test_a_product_stays_in_range_on_the_way(backend, op, dtype, axis):
     rising, falling = np.full(3000, 1024.0), np.full(3000, 1 / 1024)
     rows = [
@@ -128,7 +166,7 @@ def test_a_product_stays_in_range_on_the_way(backend, op, dtype, axis):
     ]
     a = np.array(rows, dtype)
     result = backend.call(op, a if axis == 1 else a.T.copy(), axis=axis)
-    assert result.astype(float).tolist() == [1, 1, 1, 0, 0]
+    assert result.astype(complex).tolist() == [1, 1, 1, 0, 0]
 
 
 @pytest.mark.sweep(1, op=["any", "all", "count_nonzero"], dtype=FLOATS + COMPLEX, axis=[0, 1])

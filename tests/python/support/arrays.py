@@ -3,6 +3,7 @@
 import math
 import zlib
 
+import ml_dtypes
 import numpy as np
 
 from .reference import is_inexact, reduced_axes
@@ -38,6 +39,8 @@ def _rows(rng, op, dtype, size):
         if "min" in plain or "max" in plain or plain == "ptp":
             for extreme in _extremes(dtype):
                 _plant(rng, x, extreme, 0.4)
+        elif is_inexact(dtype) and rng.random() < 0.25:
+            _plant_outliers(rng, x, plain)
     if is_inexact(dtype):
         if op.startswith("nan"):
             gaps = rng.random(size) < rng.choice([0.02, 0.5])
@@ -58,6 +61,15 @@ def _plant(rng, x, value, chance):
     rows = np.flatnonzero(rng.random(len(x)) < chance)
     spots = rng.integers(-x.shape[1] // 2, x.shape[1] * 3 // 2 + 1, len(rows))
     x[rows, spots.clip(0, x.shape[1] - 1)] = value
+
+
+def _plant_outliers(rng, x, op):
+    """Values far larger or smaller than the rest, for which an op may have to change its scale."""
+    info = ml_dtypes.finfo(x.dtype)
+    # A variance may overflow if its squares do, in the narrowest dtype that it is cast to.
+    bits = 0.8 * info.maxexp if op == "vector_norm" else min(0.4 * info.maxexp, 50)
+    for _ in range(2):
+        _plant(rng, x, rng.choice([-1, 1]) * 2.0 ** rng.uniform(-bits, bits), 0.7)
 
 
 def _extremes(dtype):

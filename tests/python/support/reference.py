@@ -109,8 +109,8 @@ def _mean(x, valid, dtype=None):
 def _var(x, valid, dtype=None, ddof=0, correction=None, mean=None, nan_if_few=False):
     wide = widen(x.astype(_inexact(x.dtype)))
     if mean is None:
-        # A second pass takes out what rounding left in the first mean.
-        wide = wide - _mean(wide, valid).values[:, None]
+        if x.shape[1]:  # measured from one of its values, constant data is exactly 0
+            wide = wide - np.take_along_axis(wide, valid.argmax(1)[:, None], 1)
         mean = _mean(wide, valid).values[:, None]
     squares = np.where(valid, abs(wide - widen(mean)) ** 2, 0).sum(1)
     freedom = valid.sum(1) - np.longdouble(ddof if correction is None else correction)
