@@ -74,8 +74,8 @@ AxisSet parse_axes(nb::handle argument, int rank, bool lenient) {
 
 Value parse_value(nb::handle argument, const Array& input, const Output& result) {
   if (!PyArray_IsAnyScalar(argument.ptr())) {
-    static constinit Imported check_scalar("ndreduce._routing", "check_scalar");
-    (*check_scalar)(argument);
+    static constinit Imported check_lossless("ndreduce._routing", "check_lossless");
+    (*check_lossless)(argument);
   }
   Value value{result.dtype};
   if (result.dtype == DType::kBFloat16) {  // NumPy may not know this dtype

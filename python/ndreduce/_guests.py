@@ -111,6 +111,10 @@ def _admit_torch(x: Any) -> Any:
             "this tensor needs gradients, which ndreduce does not record: pass tensor.detach(), "
             "or call it under torch.no_grad()"
         )
+    if torch.autograd.forward_ad.unpack_dual(x).tangent is not None:
+        raise TypeError(
+            "this tensor has a tangent, which ndreduce does not carry: pass tensor.detach()"
+        )
     if x.layout != torch.strided or x.is_nested:
         raise TypeError("sparse and nested tensors are not supported: make it dense first")
     if type(x).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:

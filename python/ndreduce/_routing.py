@@ -74,8 +74,8 @@ def plain(x: Any) -> Any:
     return x
 
 
-def check_scalar(x: Any) -> None:
-    """Raises if converting `initial` or `fill` to a number would lose something."""
+def check_lossless(x: Any) -> None:
+    """Raises if converting `x` to numbers would lose a mask, a null, a unit or a gradient."""
     _guests.admit(plain(x))
 
 
@@ -120,7 +120,7 @@ def _check_items(nested: Sequence[Any]) -> None:
             if type(item) in sequences:
                 deeper[id(item)] = item
             elif families[type(item)] not in _HARMLESS:
-                plain(item)
+                check_lossless(item)
         level = deeper.values()
     if level:
         raise ValueError(f"an array may have at most {_MAX_DIMENSIONS} dimensions")

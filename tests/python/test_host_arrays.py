@@ -133,12 +133,26 @@ class TestTorch:
             lambda: nr.var(torch.ones(2, 3), 0, mean=weight),
             lambda: nr.sum(torch.ones(2, 3), 0, out=weight),
             lambda: nr.sum(torch.ones(2), initial=weight[0]),
+            lambda: nr.sum([weight, weight]),
         ):
             with pytest.raises(TypeError, match="detach"):
                 call()
         for mode in (torch.no_grad, torch.inference_mode):
             with mode():
                 assert nr.sum(weight) == 3
+
+    def test_tangents_are_never_cut_silently(self, torch):
+        x = torch.ones(3)
+        with torch.autograd.forward_ad.dual_level():
+            dual = torch.autograd.forward_ad.make_dual(x, x)
+            with pytest.raises(TypeError, match="tangent"):
+                nr.sum(dual)
+            assert nr.sum(dual.detach()) == nr.sum(x) == 3
+
+    def test_beside_a_dask_array(self, torch):
+        lazy = pytest.importorskip("dask.array").arange(3)
+        assert nr.sum(lazy, where=torch.arange(3) > 1).compute() == 2
+        assert nr.sum(torch.arange(3), where=lazy > 1).compute() == 2
 
     def test_lazy_conjugates_and_negatives(self, torch):
         z = torch.tensor([1 + 2j, 3 + 4j])
@@ -235,6 +249,7 @@ class TestMlx:
         for function in (
             mx.grad(nr.sum),
             mx.grad(after_evaluating),
+            mx.grad(lambda x: mx.array(nr.sum([x, x]))),
             mx.compile(lambda x: nr.sum(x)),
         ):
             with pytest.raises(TypeError, match=r"mlx\.core"):

@@ -17,6 +17,7 @@ class Torch final : public Library {
       return false;
     is_grad_enabled_ = keep(torch.attr("is_grad_enabled"));
     increment_version_ = keep(torch.attr("autograd").attr("graph").attr("increment_version"));
+    forward_ad_ = keep(torch.attr("autograd").attr("forward_ad"));
     int8_ = keep(torch.attr("int8"));
     uint8_ = keep(torch.attr("uint8"));
     parameter_ = keep(torch.attr("nn").attr("Parameter"));
@@ -71,12 +72,21 @@ class Torch final : public Library {
     if (dtype == DType::kInt8) return attribute(object, dtype_name).is(int8_);
     if (dtype == DType::kUInt8) return attribute(object, dtype_name).is(uint8_);
     if (is_complex(dtype) && call_method(object, is_conj).is(yes)) return false;
+    if (has_tangent(object)) return false;
     return !attribute(object, requires_grad).is(yes) || !is_grad_enabled_().is(yes);
+  }
+
+  // Outside a dual level, where nearly all calls are, there is no need to ask the tensor.
+  bool has_tangent(nb::handle object) const {
+    static const nb::handle level = intern("_current_level");
+    static const nb::handle outside = nb::int_(-1).release();
+    return !nb::getattr(forward_ad_, level, nb::none()).is(outside) &&
+           !forward_ad_.attr("unpack_dual")(object).attr("tangent").is_none();
   }
 
   const dlpack::ExchangeApi* api_ = nullptr;
   TorchAllocator allocator_;
-  nb::handle tensor_, parameter_, int8_, uint8_, is_grad_enabled_, increment_version_;
+  nb::handle tensor_, parameter_, int8_, uint8_, is_grad_enabled_, increment_version_, forward_ad_;
 };
 
 Torch torch_instance;

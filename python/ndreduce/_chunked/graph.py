@@ -16,7 +16,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 import ndreduce as nr
 
 from .. import _core, _families
-from .._routing import plain
+from .._families import Family
+from .._routing import check_lossless, plain
 from .._states import Fold, Partial
 
 FAN_IN = 8  # states held by one merge: more means fewer tasks, and more memory
@@ -24,9 +25,14 @@ _WEAK_NUMBERS = (int, float, complex)  # they take an array's dtype
 
 
 def as_lazy(x: Any) -> Any:
-    if _families.of(x) is _families.Family.LABELLED:
-        return as_lazy(x.data)
-    return da.asarray(x if _families.of(x) is _families.Family.CHUNKED else plain(x))
+    match _families.of(x):
+        case Family.LABELLED:
+            return as_lazy(x.data)
+        case Family.CHUNKED | Family.CUPY:
+            return da.asarray(x)
+    x = plain(x)
+    check_lossless(x)
+    return da.asarray(np.asarray(x))
 
 
 def reduce(name: str, a: Any, axis: Any = None, **keywords: Any) -> Any:
@@ -158,7 +164,7 @@ def _merge(fold: Fold, parts: Any, **_: Any) -> Partial:
 def _finish(fold: Fold, keepdims: bool, like: Any, parts: Any, mean: Any) -> list[Any]:
     # Along the axes that it drops, blockwise wraps blocks in lists.
     (mean,) = flatten([mean])
-    on_host = mean.get() if _families.of(mean) is _families.Family.CUPY else mean
+    on_host = mean.get() if _families.of(mean) is Family.CUPY else mean
     result = fold.finish(list(flatten([parts])), on_host, keepdims=keepdims)
     answers = result if isinstance(result, tuple) else [result]
     return [x if like is None else np.asarray(x, like=like) for x in answers]
