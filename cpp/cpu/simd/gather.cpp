@@ -1,4 +1,5 @@
 // Brings any layout into rows of contiguous lanes.
+#include "cpu/simd/prefetch.h"
 #include "cpu/simd/shuffles.h"
 
 namespace nr::cpu::NR_ISA {
@@ -69,7 +70,7 @@ struct Pacer {
   template <int Lines>
   NR_INLINE void turn() {
 #pragma GCC unroll 4
-    for (i64 line = 0; line < Lines; ++line) __builtin_prefetch(next + line * 64, 0, 2);
+    for (i64 line = 0; line < Lines; ++line) prefetch(next + line * 64);
     next += pace;
   }
 
