@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -27,6 +28,14 @@ USUAL_RIVALS = {
 # that trial, so a rival whose trial predicts more than HOPELESS times the best one is dropped.
 TRIAL_BYTES = 2**25
 HOPELESS = 1.5
+# On a GPU, from this size up, one library's cache of free memory can starve the next.
+CROWDING_BYTES = 2**30
+
+
+def _release_cached_memory() -> None:
+    torch.cuda.empty_cache()
+    if cupy := sys.modules.get("cupy"):
+        cupy.get_default_memory_pool().free_all_blocks()
 
 
 class Contest:
@@ -50,12 +59,17 @@ class Contest:
             inputs = self._pool.inputs(case, fill=False)
             with contextlib.suppress(Exception):  # `run` meets the error again, and reports it
                 self._ours(case, inputs)()
-            for name in rivals:
-                self._trial(name, case, inputs)
+            # Many calls at once can use up the memory, and JAX never gives any back.
+            if "jax" in rivals:
+                with contextlib.suppress(Exception):
+                    RIVALS["jax"](case, inputs)
+            if "cupy" in rivals:
+                self._trial("cupy", case, inputs)
 
         if self._place == "cuda":
             with ThreadPoolExecutor(min(16, torch.get_num_threads())) as threads:
                 list(threads.map(call_each, entries))
+            _release_cached_memory()
 
     def run(self, case: Case, rivals: Sequence[str]) -> dict[str, Any]:
         """One row of results, with times in microseconds."""
@@ -108,6 +122,8 @@ class Contest:
             if predicted[name] > HOPELESS * fastest:
                 break
             self._timer.settle()
+            if self._place == "cuda" and case.nbytes >= CROWDING_BYTES:
+                _release_cached_memory()
             if trial := self._trial(name, case, inputs):
                 call, first = trial
                 warm = predicted[name] > 0 or name == "jax" or self._place == "cuda"
