@@ -39,6 +39,7 @@ class Cupy final : public Library {
     platform_ = hip ? gpu::Platform::kHip : gpu::Platform::kCuda;
     get_current_stream_ = nb::getattr(cuda, "get_current_stream").release();
     ndarray_ = nb::getattr(cupy, "ndarray").release();
+    new_ndarray_ = nb::getattr(ndarray_, "__new__").release();
   }
 
   bool read(nb::handle object, Array& array) const override {
@@ -63,7 +64,8 @@ class Cupy final : public Library {
     const nb::object strides =
         is_c_order(layout) ? nb::none() : tuple_of(layout.strides, size_of(output.dtype));
     // CuPy allocates on the current device. That it is the right one is cheapest to check after.
-    nb::object result = strides.is_none() ? ndarray_(shape, descr) : nb::object();
+    // Since CuPy 11, __new__ makes the whole array, and __init__ only costs time.
+    nb::object result = strides.is_none() ? new_ndarray_(ndarray_, shape, descr) : nb::object();
     nb::object memory = result ? attribute(result, names().data) : nb::object();
     if (!result || gpu::DeviceId{platform_, ordinal_of(memory)} != like.place) {
       static constinit Imported new_array("ndreduce._guests", "new_cupy_array");
@@ -76,7 +78,7 @@ class Cupy final : public Library {
 
  private:
   gpu::Platform platform_ = gpu::Platform::kCuda;
-  nb::handle ndarray_, get_current_stream_;
+  nb::handle ndarray_, new_ndarray_, get_current_stream_;
 };
 
 Cupy cupy_instance;
