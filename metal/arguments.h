@@ -7,21 +7,22 @@ namespace kernels {
 
 using namespace ops;  // NOLINT(google-build-using-namespace): kernels are written in the ops' terms
 
-enum { kThreads = 256 };
+enum { kThreads = 256, kLineBytes = 128 };
 
+// Metal has thirty of these, which must leave an output for every op.
 enum Binding {
   kInput,
   kMask,
-  kOperand,  // var's center, or the offsets of ragged runs
   kPartials,
-  kTickets,
   kMailbox,
   kFirstOutput,
-  kBindingCount = 30
+  kOperand,       // var's center, or the offsets of ragged runs; such calls have one output
+  kTickets = 30,  // never on Metal
+  kBindingCount
 };
 
 // The words of the mailbox. The first two kinds have one for each output.
-enum Notice { kNothingKept = 0, kNoFreedom = 32, kBadOffsets = 64 };
+enum Notice { kNothingKept = 0, kNoFreedom = 32, kBadOffsets = 64, kNoticeCount = 68 };
 
 // What a kernel is compiled to do, beyond its ops and dtypes.
 enum Option {
@@ -32,9 +33,11 @@ enum Option {
   kWatched = 16,  // post notices of low counts
 };
 
-// Divides by multiplying: 2^shift / value is 1 + fraction / 2^64, rounded down.
+// Divides by multiplying: 2^shift / value is just under 1 + factor / 2^64, and likewise for 32
+// bits.
 struct Divisor {
-  u64 value, fraction, shift;
+  u64 value, factor;
+  u32 short_factor, shift;
 };
 
 struct Step {
@@ -48,10 +51,13 @@ struct Digit {
   Step step;
 };
 
-// Maps a flat number to a place: through digits [first, end) of the launch, innermost first, and
-// then along an outermost axis, which needs no division.
+// Maps a flat number to a place: through its digits, innermost first, and then along an outermost
+// axis, which needs no division. Few have more than one digit, so the others are those from `first`
+// to `end` of the launch.
 struct Walk {
+  u32 is_nested;  // else it has no digit
   u32 first, end;
+  Digit innermost;
   Step outermost;
 };
 
@@ -72,6 +78,7 @@ struct Grid {
   u32 first_partial;  // of the tree's level that has `splits` nodes
   u32 resumes;        // that level is already stored: this launch merges it
   u32 has_tickets;
+  u64 checks_offsets;  // and does nothing else
 };
 
 struct Call {
@@ -81,6 +88,7 @@ struct Call {
   u32 ddof[2], order[2];  // of the type `wide`
   u32 seed[16];           // the state of `initial`
   u32 fill[4];
+  u32 zero;  // which no compiler can know
 };
 
 struct FillArgs {
@@ -123,13 +131,16 @@ struct Stage {
   HoppingWalk pieces;   // its input step is in the array, and its output step in the copy
   u64 lowest, highest;  // of its input offsets
   u32 count;
-  u32 grain;   // bytes in a piece
+  u32 grain;  // bytes in a piece
+  u32 packs;  // if not 0, each piece begins a run of this many, which all threads share
+  // A tile's copy is moved by these bits of its offset plus `phase`, to lie as the tile does.
+  u32 skew_mask, phase;
   u32 start;   // of the first piece's copy
   u32 origin;  // of the first element's copy
 };
 
-// Tiles along the axes of one role. One of those axes may end in a short tile: it has `across`
-// tiles, whose numbers lie `pitch` apart.
+// Tiles along the kept axes. One of those axes may end in a short tile: it has `across` tiles,
+// whose numbers lie `pitch` apart.
 struct Tiling {
   Walk tiles;
   Divisor pitch, across;
@@ -140,7 +151,7 @@ struct Tiling {
 struct TileArgs {
   Stage input, mask;
   Tiling tiling;
-  HoppingWalk kept;
+  HoppingWalk kept[2];
   u32 outputs[2];
 };
 
@@ -156,16 +167,21 @@ struct SegmentReduceArgs {
 // Batches that may lack values come in multiples of this length.
 enum { kBatchGrain = 4 };
 
-// Batches interleave along one reduced axis: each has `shortest` values, and the first `longer`
-// have one more.
+// One output's batches in a tile. They interleave along one reduced axis: each has `shortest`
+// values, and the first `longer` have one more.
+struct Batches {
+  Walk walk;   // its output step counts them along that axis
+  Step along;  // a batch
+  u32 count, shortest, longer;
+  u32 backward;  // `along` points against the axis, so that indices rise
+};
+
 struct TileReduceArgs {
   TileArgs tile;
-  Tiling tiling;
-  u64 tiles;
-  Walk batches;  // its output step counts them along that axis
-  Step along;    // a batch
-  u32 batch_count[2], shortest[2], longer[2];
-  u32 backward;  // `along` points against the axis, so that indices rise
+  Walk tiles;  // its output step counts them along the axis that they cut
+  u64 tile_count;
+  u64 short_tile;  // on that axis
+  Batches batches[2];
 };
 
 // The most offsets read for one tile, and how many elements the end of a run is taken to cost.
@@ -179,12 +195,11 @@ struct RaggedReduceArgs {
   u64 first_offset, offset_step;  // bytes
   Divisor chunk;                  // elements for each lane
   u32 elements;                   // in a tile
-
   u32 offsets_swapped;
 };
 
-// Kernels with 32-bit indices take few digits, since a launch's cost grows with its arguments.
-enum { kFewDigits = 8, kManyDigits = 50 };
+// Kernels with 32-bit indices take few digits, since each call copies its arguments several times.
+enum { kFewDigits = 6, kManyDigits = 41 };
 
 template <class Shape, int Digits>
 struct Arguments {

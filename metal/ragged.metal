@@ -6,6 +6,7 @@
 // A second launch finishes the runs that cross from piece to piece.
 //
 // Offsets are checked as they are read, and clamped, so bad ones cannot lead outside any array.
+// A scout may check them all beforehand, so that the host need wait only for that.
 namespace nr {
 namespace kernels {
 
@@ -106,8 +107,10 @@ struct RaggedReduce {
     State head = take(c, J::Tally::identity(), start, first, lesser(end, first + chunk));
     NR_NO_UNROLL
     for (u32 reach = 1; reach < grid.lanes; reach *= 2) {
-      const State next = Heads::from_ahead(c, head, reach * u32(grid.slots.value), false);
-      if (first + reach * chunk < end) head = J::Tally::merge(head, next);
+      const bool takes = first + reach * chunk < end;
+      barrier();
+      const State next = Heads::from_ahead(c, head, reach * u32(grid.slots.value), true, takes);
+      if (takes) head = J::Tally::merge(head, next);
     }
     barrier();
     Heads::publish(c.memory, c.id, pun<Words<State>>(head), 0);
@@ -165,7 +168,7 @@ struct RaggedReduce {
       const Place<Index> start = {staged.input + within.input, staged.mask + within.mask, 0,
                                   staged.index};
       const Window window = read_window(c, at, end, most_runs);
-      most_runs = lesser(2 * window.ended / kThreads * kThreads + kThreads, u32(kRaggedWindow));
+      most_runs = lesser((2 * window.ended / 32 + 1) * 32, u32(kRaggedWindow));
       if (window.has_long_run) publish_heads(c, window, start, busy);
       NR_NO_UNROLL
       for (; busy && owned <= window.ended; owned += c.args->grid.lanes) {
@@ -207,14 +210,26 @@ struct RaggedReduce {
                      Cuts::offset(c, run + 1) - Cuts::offset(c, run));
   }
 
+  NR_INLINE static void check_offsets(thread const C& c) {
+    NR_NO_UNROLL
+    for (Index run = share_of(c).group * kThreads + c.id; run < Index(c.args->shape.runs);
+         run += Index(c.args->grid.groups.value) * kThreads) {
+      const u64 start = Cuts::offset(c, run), stop = Cuts::offset(c, run + 1);
+      if (stop < start || stop > c.args->call.length) binding<u32>(c, kMailbox)[kBadOffsets] = 1;
+      if ((J::options & (kWatched | kFilled)) == kWatched && stop == start)
+        binding<u32>(c, kMailbox)[kNothingKept] = 1;
+    }
+  }
+
   NR_INLINE static void run(thread const C& c) {
+    if (c.args->grid.checks_offsets != 0) return check_offsets(c);
     constant TileArgs& tile = c.args->shape.tile;
     const Share<Index> share = share_of(c);
     const Seat seat = seat_of(c);
     const Place<Index> corner = locate(c, tile.tiling.tiles, origin(c), share.group);
-    const Place<Index> within = locate(c, tile.kept.walk, Place<Index>(), seat.slot);
-    const bool busy = seat.slot < tile.outputs[is_short(tile.tiling, share.group)] &&
-                      seat.lane < c.args->grid.lanes;
+    const int size = is_short(tile.tiling, share.group);
+    const Place<Index> within = locate(c, tile.kept[size].walk, Place<Index>(), seat.slot);
+    const bool busy = seat.slot < tile.outputs[size] && seat.lane < c.args->grid.lanes;
     if (c.args->grid.resumes == 0) {
       reduce_piece(c, share, corner, within, busy);
     } else {

@@ -58,7 +58,7 @@ struct RowReduce {
   NR_INLINE static bool are_full(thread const C& c, thread const Place<Index>* places, Index end) {
     constant RowReduceArgs& args = c.args->shape;
     if (end <= Index(args.full_packs)) return true;
-    if (end > Index(args.packs) || args.reduced.first == args.reduced.end) return false;
+    if (end > Index(args.packs) || args.reduced.is_nested == 0) return false;
     Index furthest = 0;
     NR_UNROLL
     for (int i = 0; i < Reads; ++i) furthest = greater(furthest, places[i].output);

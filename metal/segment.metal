@@ -29,9 +29,9 @@ struct SegmentReduce {
     Loads loads;
     NR_UNROLL
     for (int i = 0; i < Length / Width; ++i) {
-      loads.values[i] = peek<Block<pack_bytes>>(c.memory + u32(first.input), args.input[i * Width]);
+      loads.values[i] = peek<Block<pack_bytes>>(c.memory, u32(first.input) + args.input[i * Width]);
       if (J::masked) {
-        loads.mask[i] = peek<Block<Width>>(c.memory + u32(first.mask), args.mask[i * Width]);
+        loads.mask[i] = peek<Block<Width>>(c.memory, u32(first.mask) + args.mask[i * Width]);
       }
     }
     const InRegisters<J, Loads, Length, 1, true> values = {&loads, 0, 0};
@@ -42,15 +42,17 @@ struct SegmentReduce {
     constant TileArgs& tile = c.args->shape.tile;
     const Index group = share_of(c).group;
     const Place<Index> corner = stage_tile(c, locate(c, tile.tiling.tiles, origin(c), group));
-    const u32 outputs = tile.outputs[is_short(tile.tiling, group)];
+    const int size = is_short(tile.tiling, group);
+    const u32 outputs = tile.outputs[size], stride = tile.kept[size].stride;
+    const Step hop = tile.kept[size].hop;
     await_tile();
     NR_NO_UNROLL
-    for (u32 first = c.id; first < tile.kept.stride; first += kThreads) {
-      Place<Index> place = locate(c, tile.kept.walk, corner, first);
+    for (u32 first = c.id; first < stride; first += kThreads) {
+      Place<Index> place = locate(c, tile.kept[size].walk, corner, first);
       NR_NO_UNROLL
-      for (u32 number = first; number < outputs; number += tile.kept.stride) {
+      for (u32 number = first; number < outputs; number += stride) {
         reduce(c, place);
-        place = moved(place, tile.kept.hop, 1);
+        place = moved(place, hop, 1);
       }
     }
   }

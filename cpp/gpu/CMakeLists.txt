@@ -1,6 +1,6 @@
 # Kernel files include nothing, so their order is kept here: the ops, the base, then each shape.
 set(metal ${PROJECT_SOURCE_DIR}/metal)
-set(base context walk memory tally block_forms answer merge stage ragged_path)
+set(base context walk memory tally chains block_forms moment_forms answer merge stage ragged_path)
 list(TRANSFORM base REPLACE ".+" "${metal}/base/\\0.h")
 file(GLOB shapes CONFIGURE_DEPENDS ${metal}/*.metal)
 file(GLOB dialects ${metal}/dialects/*.h)
@@ -14,10 +14,12 @@ add_custom_command(OUTPUT ${embedded}
   VERBATIM)
 
 add_library(nr_gpu STATIC
-  kernel_cache.cpp reduce.cpp schedule.cpp source.cpp transfer.cpp tuning.cpp variant.cpp
-  planning/direct.cpp planning/launch_plan.cpp planning/planner.cpp planning/staged.cpp
-  planning/staging.cpp planning/tile.cpp ${embedded})
+  device.cpp kernel_cache.cpp reduce.cpp schedule.cpp schedule_cache.cpp source.cpp transfer.cpp
+  tuning.cpp variant.cpp
+  planning/direct.cpp planning/launch_plan.cpp planning/planner.cpp planning/scout.cpp
+  planning/staged.cpp planning/staging.cpp planning/tile.cpp planning/transposing.cpp
+  ${embedded})
 target_include_directories(nr_gpu PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(nr_gpu PUBLIC nr_core)
+target_link_libraries(nr_gpu PUBLIC nr_core PRIVATE nr_dispatch_options)
 
 include(devices.cmake)

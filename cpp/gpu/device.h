@@ -38,10 +38,11 @@ struct Kernel {
   int max_threads;
 };
 
-// Every kernel takes kBindings pointers, most of them null, and one block of arguments. On Metal
-// these are buffers 0 to kBindings - 1, and buffer kBindings. On CUDA and HIP they are two
-// parameters: a struct of the pointers, and the block.
-inline constexpr int kBindings = 30;
+// Every kernel takes kBindings pointers, most of them null, and one block of arguments. On CUDA and
+// HIP they are two parameters: a struct of the pointers, and the block. On Metal they are buffers,
+// and the block takes the place of the last pointer, which is always null there.
+inline constexpr int kBindings = 31;
+inline constexpr int kMetalBindings = kBindings - 1;
 
 struct Launch {
   const Kernel* kernel;
@@ -52,7 +53,7 @@ struct Launch {
 };
 
 inline constexpr int kCounters = 1024;
-inline constexpr int kMailboxWords = 128;
+inline constexpr int kMailboxWords = 136;
 
 // Words that kernels write and the host then reads, with no copy.
 struct Mailbox {
@@ -71,9 +72,12 @@ class Commands {
   // kCounters 32-bit zeros, which kernels leave as zeros. With them, the last threadgroup of a
   // launch merges the others' states; if this is null, a second launch does, to the same bits.
   virtual Address counters() { return {}; }
-  // kMailboxWords zeros. Asked for at most once, and read after wait().
+  // kMailboxWords zeros. Asked for at most once, and read after a wait.
   virtual Mailbox mailbox() = 0;
   virtual void launch(const Launch& launch) = 0;
+  // Waits for the commands before mark(), and perhaps no longer.
+  virtual void mark() {}
+  virtual void wait_for_mark() { wait(); }
   // These two wait for all commands so far.
   virtual void wait() = 0;
   virtual void download(std::byte* host, Address source, std::int64_t bytes) = 0;
@@ -91,6 +95,7 @@ class Work {
 };
 
 class KernelCache;
+class ScheduleCache;
 
 class Device {
  public:
@@ -104,11 +109,13 @@ class Device {
   // and HIP queue them on `stream`, and leave the thread's current context as they found it.
   virtual void run(void* stream, Work& work) = 0;
 
-  // What lets a warm call find its kernels without naming them.
-  KernelCache& cache() { return *cache_; }
+  // What lets a warm call find its kernels without naming them, and a repeated one skip planning.
+  KernelCache& kernels() { return *kernel_cache_; }
+  ScheduleCache& schedules() { return *schedule_cache_; }
 
  private:
-  std::unique_ptr<KernelCache> cache_;
+  std::unique_ptr<KernelCache> kernel_cache_;
+  std::unique_ptr<ScheduleCache> schedule_cache_;
 };
 
 }  // namespace nr::gpu

@@ -8,9 +8,6 @@
 
 namespace nr::gpu {
 
-Device::Device() : cache_(std::make_unique<KernelCache>()) {}
-Device::~Device() = default;
-
 const Kernel& KernelCache::find(Device& device, const Job& job, const Variant& variant) {
   const KernelKey bytes = key_of(job, variant);
   const std::string_view key(bytes.data(), bytes.size());

@@ -13,6 +13,10 @@ inline Address operator+(Address address, std::int64_t bytes) {
   return {reinterpret_cast<std::byte*>(place), address.buffer};  // NOLINT(*-no-int-to-ptr)
 }
 
+inline std::int64_t address_of(const ArrayView& array) {
+  return reinterpret_cast<std::intptr_t>(array.address.data);
+}
+
 // The dtype that a device holds in place of this one.
 constexpr DType on_device(DType dtype, bool has_float64) {
   if (has_float64) return dtype;

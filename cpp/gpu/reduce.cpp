@@ -1,21 +1,10 @@
 #include "gpu/reduce.h"
 
-#include "gpu/schedule.h"
+#include "gpu/schedule_cache.h"
 #include "gpu/transfer.h"
 
 namespace nr::gpu {
 namespace {
-
-// Calls `visit` on the reduction, or on parts of it if one kernel cannot write all its outputs.
-template <class Visit>
-void for_each_part(const Reduction& reduction, Visit visit) {
-  if (reduction.records || reduction.outputs.size() <= kOutputsPerKernel) return visit(reduction);
-  Reduction part = reduction;
-  part.outputs = reduction.outputs.first(kOutputsPerKernel);
-  visit(part);
-  part.outputs = reduction.outputs.subspan(kOutputsPerKernel);
-  visit(part);
-}
 
 template <class Record>
 void run(Device& device, void* stream, Record record) {
@@ -31,36 +20,31 @@ void run(Device& device, void* stream, Record record) {
 
 Outcome reduce(Device& device, const Reduction& reduction, void* stream) {
   Outcome outcome;
-  for_each_part(reduction, [&](const Reduction& part) {
-    Schedule schedule(device.traits(), part, Interest::kErrors);
-    schedule.compile(device);
-    run(device, stream, [&](Commands& commands) {
-      if (!schedule.record(commands, outcome)) check_offsets_on_host(commands, part);
-    });
+  const auto schedule = device.schedules().find(device, reduction);
+  run(device, stream, [&](Commands& commands) {
+    if (!schedule->record(commands, reduction, outcome)) check_offsets_on_host(commands, reduction);
   });
   return outcome;
 }
 
 Outcome reduce_from_host(Device& device, const Reduction& reduction) {
   Outcome outcome;
-  for_each_part(reduction, [&](const Reduction& part) {
-    Transfer transfer(device.traits(), part);
-    run(device, nullptr, [&](Commands& commands) {
-      // Which kernel is needed depends on where the copies land.
-      Schedule schedule(device.traits(), transfer.upload(commands), Interest::kWarnings);
-      schedule.compile(device);
-      schedule.record(commands, outcome);
-      transfer.download(commands);
-    });
+  Transfer transfer(device.traits(), reduction);
+  run(device, nullptr, [&](Commands& commands) {
+    // Which kernel is needed depends on where the copies land.
+    const Reduction& uploaded = transfer.upload(commands);
+    Schedule schedule(device.traits(), uploaded, Interest::kWarnings);
+    schedule.compile(device, uploaded);
+    schedule.record(commands, uploaded, outcome);
+    transfer.download(commands);
   });
   return outcome;
 }
 
 Description describe(const Traits& traits, const Reduction& reduction) {
   Description description{};
-  for_each_part(reduction, [&](const Reduction& part) {
-    Schedule(traits, Transfer(traits, part).reduction(), Interest::kErrors).describe(description);
-  });
+  Schedule(traits, Transfer(traits, reduction).reduction(), Interest::kErrors)
+      .describe(description);
   return description;
 }
 

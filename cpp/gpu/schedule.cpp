@@ -12,9 +12,11 @@ namespace nr::gpu {
 namespace {
 
 static_assert(int{kernels::kBindingCount} == kBindings &&
-              int{kernels::kBadOffsets} < kMailboxWords);
+              2 * kernels::kNoticeCount == kMailboxWords);
 
-using Largest = kernels::Arguments<kernels::SegmentReduceArgs, kernels::kManyDigits>;
+constexpr std::size_t kMostOutputs = kernels::kTickets - kernels::kFirstOutput;
+
+using Largest = kernels::Arguments<decltype(LaunchPlan::shape), kernels::kManyDigits>;
 static_assert(sizeof(Largest) + sizeof(void*) * kBindings <= 4096);
 
 void check_dtypes(const Traits& traits, const Reduction& reduction) {
@@ -87,35 +89,56 @@ bool can_use_tickets(const LaunchPlan& plan) {
   return plan.tickets > 0 && plan.tickets <= kCounters;
 }
 
+// Waits for the scout, whose notices are the second half of the mailbox.
+bool scout_finds_nothing(Commands& commands, Mailbox mailbox) {
+  commands.wait_for_mark();
+  const std::span notices(mailbox.words + kernels::kNoticeCount, kernels::kNoticeCount);
+  return std::ranges::count(notices, 0U) == std::ssize(notices);
+}
+
 }  // namespace
 
 Schedule::Schedule(const Traits& traits, const Reduction& reduction, Interest interest)
     : traits_(traits),
-      job_{reduction, make_recipe(reduction), false},
-      shortest_(std::numeric_limits<double>::infinity()) {
+      shortest_(std::numeric_limits<double>::infinity()),
+      recipe_(make_recipe(reduction)) {
   check_dtypes(traits, reduction);
-  job_.watched = must_watch(reduction, job_.recipe, interest);
-  for (int which = 0; which < plan_count(reduction); ++which) {
-    const ReductionPlan plan = make_plan(reduction, job_.recipe.indexes, which);
+  if (reduction.outputs.size() > kMostOutputs && !reduction.records) {
+    throw ValueError("a GPU gives at most " + std::to_string(kMostOutputs) + " answers at once");
+  }
+  watched_ = must_watch(reduction, recipe_, interest);
+  const Job job{reduction, recipe_, watched_};
+  const int plans = plan_count(reduction);
+  for (int which = 0; which < plans; ++which) {
+    const ReductionPlan plan = make_plan(reduction, recipe_.indexes, which);
     if (plan.outputs == 0) continue;
-    plan_launch(traits, job_, plan, plans_[parts_++]);
+    for (const ReductionPlan& arranged :
+         arranged_for_writing(traits, plan, size_of(reduction.input.dtype))) {
+      plan_launch(traits, job, arranged, parts_.emplace_back().plan);
+    }
     shortest_ = std::min(shortest_, static_cast<double>(plan.length));
+    if (plans > 1 || interest != Interest::kErrors) continue;
+    if (Part scout; plan_scout(traits, job, plan, parts_[0].plan, scout.plan)) {
+      parts_.insert(parts_.begin(), scout);
+      has_scout_ = true;
+    }
   }
 }
 
-void Schedule::compile(Device& device) {
-  for (int i = 0; i < parts_; ++i) {
-    kernels_.push_back(&device.cache().find(device, job_, plans_[i].variant));
+void Schedule::compile(Device& device, const Reduction& reduction) {
+  for (Part& part : parts_) {
+    part.kernel = &device.kernels().find(device, {reduction, recipe_, watched_}, part.plan.variant);
   }
 }
 
-void Schedule::launch(Commands& commands, int part, Address mailbox) const {
-  const LaunchPlan& plan = plans_[part];
+void Schedule::launch(Commands& commands, const Reduction& reduction, const Part& part,
+                      Address mailbox) const {
+  const LaunchPlan& plan = part.plan;
   alignas(8) std::array<std::byte, sizeof(Largest)> block;
-  Launch launch{.kernel = kernels_[part],
+  Launch launch{.kernel = part.kernel,
                 .threads = kernels::kThreads,
                 .arguments = {block.data(), write_arguments(plan, block.data())}};
-  bind_arrays(traits_, job_, plan, launch.bindings);
+  bind_arrays(traits_, {reduction, recipe_, watched_}, plan, launch.bindings);
   launch.bindings[kernels::kMailbox] = mailbox;
   if (plan.scratch_bytes > 0)
     launch.bindings[kernels::kPartials] = commands.allocate(plan.scratch_bytes);
@@ -133,16 +156,22 @@ void Schedule::launch(Commands& commands, int part, Address mailbox) const {
   }
 }
 
-bool Schedule::record(Commands& commands, Outcome& outcome) const {
-  const Reduction& reduction = job_.reduction;
-  const bool listens = parts_ > 0 && (job_.watched || is_ragged(reduction));
+bool Schedule::record(Commands& commands, const Reduction& reduction, Outcome& outcome) const {
+  const bool listens = !parts_.empty() && (watched_ || is_ragged(reduction));
   const Mailbox mailbox = listens ? commands.mailbox() : Mailbox{};
-  for (int part = 0; part < parts_; ++part) launch(commands, part, mailbox.address);
-  if (listens) commands.wait();
+  if (has_scout_) {
+    launch(commands, reduction, parts_[0],
+           mailbox.address + kernels::kNoticeCount * sizeof(std::uint32_t));
+    commands.mark();
+  }
+  for (const Part& part : std::span(parts_).subspan(has_scout_ ? 1 : 0)) {
+    launch(commands, reduction, part, mailbox.address);
+  }
+  if (listens && !(has_scout_ && scout_finds_nothing(commands, mailbox))) commands.wait();
 
-  for (int i = 0; i < job_.recipe.answers.size(); ++i) {
+  for (int i = 0; i < recipe_.answers.size(); ++i) {
     double fewest = shortest_;
-    if (listens && job_.watched) {
+    if (listens && watched_) {
       if (mailbox.words[kernels::kNoFreedom + i] != 0) fewest = reduction.ddof;
       if (mailbox.words[kernels::kNothingKept + i] != 0) fewest = 0;
     }
@@ -153,13 +182,14 @@ bool Schedule::record(Commands& commands, Outcome& outcome) const {
 }
 
 void Schedule::describe(Description& description) const {
-  for (const LaunchPlan& plan : std::span(plans_).first(parts_)) {
+  for (const auto& [plan, kernel] : parts_) {
     const bool tickets = traits_.vendor == Vendor::kNvidia && can_use_tickets(plan);
     for (const Pass& pass : passes_of(plan, tickets)) {
       description.launches.push_back(gpu::describe(plan, pass));
     }
     description.scratch_bytes += plan.scratch_bytes;
   }
+  if (has_scout_) description.launches[0] += ", scouting for errors";
 }
 
 }  // namespace nr::gpu

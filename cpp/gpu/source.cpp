@@ -28,7 +28,8 @@ std::vector<KernelSource> prebuilt_kernels() {
       const Output output{op, info_of(op, dtype).result};
       const Reduction reduction{
           .input = {.dtype = dtype}, .element = dtype, .outputs = {&output, 1}};
-      const Job job{reduction, make_recipe(reduction), false};
+      const Recipe recipe = make_recipe(reduction);
+      const Job job{reduction, recipe, false};
       for (const Variant& variant : plain_variants(traits, job)) {
         sources.push_back(source_of(job, variant));
       }

@@ -31,6 +31,7 @@ constinit std::array<Tuning, 3> tables = [] {
   }
   return columns;
 }();
+constinit std::int64_t changes = 0;
 
 }  // namespace
 
@@ -53,7 +54,10 @@ void set_knob(Vendor vendor, std::string_view name, std::int64_t value) {
                      std::to_string(row->most));
   }
   tables[static_cast<int>(vendor)].*row->field = value;
+  ++changes;
 }
+
+std::int64_t tuning_changes() { return changes; }
 
 Traits stock_traits(Vendor vendor) {
   constexpr std::int64_t kMost31 = 0x7fffffff;

@@ -25,5 +25,7 @@ struct Knob {
 std::vector<Knob> knobs_of(Vendor vendor);
 // No GPU call may be under way. Throws ValueError for an unknown name, or a value out of range.
 void set_knob(Vendor vendor, std::string_view name, std::int64_t value);
+// How often that has been done: plans made before a change are stale.
+std::int64_t tuning_changes();
 
 }  // namespace nr::gpu

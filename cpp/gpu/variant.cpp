@@ -50,6 +50,11 @@ std::string rule_of(const Recipe& recipe, const OpInfo& info) {
   return instance("ops::" + std::string(info.rule), {type_of(recipe.element)});
 }
 
+std::string nan_policy_of(const Recipe::State& state) {
+  if (state.screens_nan) return "kScreensNan";
+  return state.info->skips_nan ? "kSkipsNan" : "kKeepsNan";
+}
+
 std::string counter_of(const Recipe& recipe, int counter) {
   if (counter == Recipe::kNoCounter) return "CountedByLength";
   return instance(recipe.states[counter].info->fold->counts ? "CountedByFold" : "CountedByTally",
@@ -66,10 +71,9 @@ std::string job_of(const Job& job, const Variant& variant) {
           instance("Recorded", {to_string(tallies.size()), to_string(state.record_offset),
                                 to_string(recipe.record_size)}));
     }
+    const bool as_on_host = job.reduction.records || job.reduction.initial != nullptr;
     tallies.push_back(instance(
-        "Tally",
-        {rule_of(recipe, *state.info), truth_of(state.info->skips_nan), truth_of(state.screens_nan),
-         truth_of(job.reduction.records || job.reduction.initial != nullptr)}));
+        "Tally", {rule_of(recipe, *state.info), nan_policy_of(state), truth_of(as_on_host)}));
   }
   for (int i = 0; i < recipe.answers.size() && !job.reduction.records; ++i) {
     const Recipe::Answer& answer = recipe.answers[i];

@@ -34,7 +34,7 @@ struct Variant {
 // What the call chooses.
 struct Job {
   const Reduction& reduction;
-  Recipe recipe;
+  const Recipe& recipe;
   bool watched;  // the kernel posts notices of low counts
 };
 

@@ -113,9 +113,10 @@ NB_MODULE(_core, module) {
     }
     return knobs;
   });
-  module.def("set_gpu_knob", [](const std::string& device, const std::string& name, int value) {
-    gpu::set_knob(vendor_of(device), name, value);
-  });
+  module.def("set_gpu_knob",
+             [](const std::string& device, const std::string& name, std::int64_t value) {
+               gpu::set_knob(vendor_of(device), name, value);
+             });
   module.def("set_package_directories", gpu::set_package_directories);
   module.def("order_streams",
              [](const std::string& device, nb::handle producer, nb::handle waiter) {

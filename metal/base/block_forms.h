@@ -2,29 +2,6 @@
 namespace nr {
 namespace kernels {
 
-// A fold that skips a value by not joining it, which a GPU does for free with a predicate. Choosing
-// an identity in its place would cost an instruction for each word. No chain is longer than eight.
-template <class Join, class B, class Term>
-struct Chained {
-  using Result = decltype(Term::of(Term(), typename B::Value()));
-  NR_INLINE static Result chain(B batch, Term term, int first, int chains) {
-    Result result = Join::identity(Result());
-    NR_UNROLL
-    for (int i = first; i < B::count(batch); i += chains) {
-      const Result next = Join::of(result, Term::of(term, B::value(batch, i)));
-      result = pick(B::keeps(batch, i), next, result);
-    }
-    return result;
-  }
-  NR_INLINE static Result all(B batch, Term term) {
-    const int chains = (B::count(batch) + 7) / 8;
-    Result result = chain(batch, term, 0, chains);
-    NR_UNROLL
-    for (int i = 1; i < chains; ++i) result = Join::of(result, chain(batch, term, i, chains));
-    return result;
-  }
-};
-
 // Searching only the batches that hold a new extreme saves nothing here, since some thread of a
 // SIMD group nearly always has one. So one pass finds both value and rank, from the last rank to
 // the first, and takes each value that is no worse.
@@ -42,7 +19,7 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
     return ((a.re < b.re) & !is_nan(a.im) & !is_nan(b.im)) | ((a.re == b.re) & (a.im <= b.im));
   }
 
-  template <bool TakesNan, class B>
+  template <class B>
   NR_INLINE static State scan(B batch) {
     V best = Join::identity(V());
     int rank = -1;
@@ -50,7 +27,7 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
     for (int i = B::count(batch) - 1; i >= 0; --i) {
       const V x = B::value(batch, i);
       const bool no_worse = Maximum ? is_ordered(best, x) : is_ordered(x, best);
-      const bool taken = B::keeps(batch, i) & (no_worse | (TakesNan & is_nan(x)));
+      const bool taken = B::admits(batch, i) & (no_worse | (!B::skips_nan && is_nan(x)));
       best = pick(taken, x, best);
       rank = taken ? i : rank;
     }
@@ -77,11 +54,7 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
   template <class B>
   NR_INLINE static State start(B batch) {
     if (B::is_narrow && About<V>::is_integer) return scan_keys(batch);
-    return scan<true>(batch);
-  }
-  template <class B>
-  NR_INLINE static State start(SkippingNan<B> skipping) {
-    return scan<false>(skipping.batch);
+    return scan(batch);
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
@@ -116,7 +89,28 @@ struct Growth<ScaledProduct<V>> {
     // For a double this bound is a little above its own least normal.
     if (least >= ScaledProduct<f32>::least_normal() && extent(product) < infinity<Real<V>>())
       return {0, product};
-    return Fold::start_scaled(batch);
+    return Fold::start_scaled(afresh(batch));
+  }
+  template <class B>
+  NR_INLINE static State accumulate(State s, B batch) {
+    const State more = start(batch);
+    if (s.value == splat<V>(1)) return {s.exponent + more.exponent, more.value};
+    return Fold::merge(s, more);
+  }
+};
+
+// Only a batch near either end of the range is read again, by the op's own code.
+template <class V>
+struct Growth<PowerSum<V, Euclidean>> {
+  using Fold = PowerSum<V, Euclidean>;
+  using State = typename Fold::State;
+
+  template <class B>
+  NR_INLINE static State start(B batch) {
+    const Real<V> plain = fold<Add>(batch, Euclidean());
+    if (plain < Fold::power_of_two(-int(Fold::kSafe)) || Fold::power_of_two(Fold::kSafe) < plain)
+      return Fold::start(afresh(batch));
+    return {exactly(plain), Fold::identity().unit};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
@@ -124,48 +118,34 @@ struct Growth<ScaledProduct<V>> {
   }
 };
 
-// An answer of 16 bits can do with the GPU's own exponential, at a quarter of the instructions.
-template <>
-struct Growth<ExpSum<f32>> {
-  using Fold = ExpSum<f32>;
-  using State = Fold::State;
+// Every batch finds its own peak, since some thread of a SIMD group nearly always has a new one.
+template <class V>
+struct Growth<ExpSum<V>, IfFamily<V, kReal, void, V>> {
+  using Fold = ExpSum<V>;
+  using State = typename Fold::State;
 
   template <class B>
   NR_INLINE static State start(B batch) {
-    if (!B::is_narrow) return Fold::start(batch);
-    const f32 peak = fold<Largest>(batch, Itself());
-    f32 below = 0, peaks = 0;
+    const V peak = fold<LargestOrEither>(batch, Itself());
+    V below = 0;
+    f32 peaks = 0;
     NR_UNROLL
     for (int i = 0; i < B::count(batch); ++i) {
-      const f32 x = B::value(batch, i);
-      const f32 more = below + rough_exponential(x - peak);
-      below = B::keeps(batch, i) && x != peak ? more : below;
-      peaks = B::keeps(batch, i) && x == peak ? peaks + 1 : peaks;
+      const V x = B::value(batch, i);
+      // An answer of 16 bits can do with the GPU's own exponential, at a quarter of the cost.
+      const V weight = B::is_narrow ? V(rough_exponential(f32(x - peak))) : weight_of(x - peak);
+      below = pick(B::keeps(batch, i) & (x != peak), below + weight, below);
+      peaks = pick(B::keeps(batch, i) & (x == peak), peaks + 1, peaks);
     }
-    return {peak, exactly(below + (peaks - 1))};
+    return {peak, exactly(below * unit_of_weight(V()) + V(peaks - 1))};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    return Fold::merge(s, start(batch));
+    const State more = start(batch);
+    if (s.rest.total < 0) return more;
+    return Fold::merge(s, more);
   }
 };
 
 }  // namespace kernels
-
-namespace ops {
-
-template <class Join, class Input, class V, bool Screens, class B, class Term>
-struct Folder<Join, kernels::Feed<Input, V, Screens, B>, Term> {
-  NR_INLINE static auto all(kernels::Feed<Input, V, Screens, B> batch, Term term) {
-    return kernels::Chained<Join, kernels::Feed<Input, V, Screens, B>, Term>::all(batch, term);
-  }
-};
-template <class Join, class B, class Term>
-struct Folder<Join, SkippingNan<B>, Term> {
-  NR_INLINE static auto all(SkippingNan<B> batch, Term term) {
-    return kernels::Chained<Join, SkippingNan<B>, Term>::all(batch, term);
-  }
-};
-
-}  // namespace ops
 }  // namespace nr

@@ -8,6 +8,8 @@
 //   barrier()                  for a threadgroup, ordering both its memory and the device's
 //   shuffle_down(word, lanes)  called by a whole SIMD group
 //   arrives_last(ticket, n)    whether this is the last of n calls; if so, it sees their writes
+//   multiply_add(a, b, c)      with one rounding
+//   reciprocal(x)              good to the last place but one, for x from 1/32 to 2^64
 //   rough_exponential(x)       good to 16 bits, for x <= 0; it keeps NaN
 //   copy_async<Cached>(to, at) false, or starts a copy that await_copies() completes
 namespace nr {

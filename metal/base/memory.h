@@ -34,22 +34,23 @@ NR_INLINE T argument(constant u32* source) {
   return pun<T>(words);
 }
 
-// The i-th T in a row of blocks that are held in registers.
+// The i-th T in a row of blocks that are held in registers. For `zero`, see afresh().
 template <class T, int Bytes>
-NR_INLINE T item_of(thread const Block<Bytes>* blocks, int i) {
+NR_INLINE T item_of(thread const Block<Bytes>* blocks, int i, u32 zero) {
   using Item = Block<sizeof(T)>;
   const int block = i * int(sizeof(T)) / Bytes;
   const int byte = i * int(sizeof(T)) % Bytes;
   Item item;
   NR_UNROLL
   for (int w = 0; w < Item::count; ++w) {
-    item.words[w] = typename Item::Word(blocks[block].words[byte / 4 + w] >> (byte % 4 * 8));
+    item.words[w] =
+        typename Item::Word((blocks[block].words[byte / 4 + w] ^ zero) >> (byte % 4 * 8));
   }
   return pun<T>(item);
 }
 
 template <class T>
-NR_INLINE T peek(threadgroup const u8* memory, int offset) {
+NR_INLINE T peek(threadgroup const u8* memory, u32 offset) {
   NR_TOUCH(memory + offset, sizeof(T), false);
   return *reinterpret_cast<threadgroup const T*>(memory + offset);
 }
@@ -101,22 +102,20 @@ NR_INLINE Block<Bytes> load_edge(Source<Index> array, Index offset) {
   return pun<Block<Bytes>>(bytes);
 }
 
-// The block that starts `skew` bytes into `low` and runs on into `high`.
-template <int Bytes>
-NR_INLINE Block<Bytes> straddling(Block<Bytes> low, Block<Bytes> high, u32 skew) {
+// The block that starts `skew` bytes into the first of some neighbouring parts.
+template <int Bytes, int PartBytes>
+NR_INLINE Block<Bytes> straddling(thread const Block<PartBytes>* parts, u32 skew) {
   using B = Block<Bytes>;
-  u32 words[2 * B::count];
+  enum { part_words = Block<PartBytes>::count };
+  u32 words[B::count + part_words];
   NR_UNROLL
-  for (int w = 0; w < B::count; ++w) {
-    words[w] = low.words[w];
-    words[B::count + w] = high.words[w];
+  for (int w = 0; w < B::count + part_words; ++w) {
+    words[w] = parts[w / part_words].words[w % part_words];
   }
-  NR_UNROLL
-  for (int jump = B::count / 2; jump > 0; jump /= 2) {
+  if (part_words > 1) {
     NR_UNROLL
-    for (int w = 0; w < B::count + jump; ++w) {
-      words[w] = (skew & (4 * jump)) != 0 ? words[w + jump] : words[w];
-    }
+    for (int w = 0; w <= B::count; ++w)
+      words[w] = (skew & 4) != 0 ? words[w + part_words - 1] : words[w];
   }
   B block;
   NR_UNROLL
@@ -127,60 +126,84 @@ NR_INLINE Block<Bytes> straddling(Block<Bytes> low, Block<Bytes> high, u32 skew)
   return block;
 }
 
-// A block that is aligned only to Grain bytes.
+// The n-th block from an offset that is aligned only to Grain bytes.
 template <int Bytes, int Grain, class Index>
-NR_INLINE Block<Bytes> load_held(Source<Index> array, Index offset) {
+NR_INLINE Block<Bytes> load_held(Source<Index> array, Index offset, int n) {
   struct Parts {
     Block<Grain> at[Bytes / Grain];
   } parts;
   NR_UNROLL
-  for (int i = 0; i < Bytes / Grain; ++i) parts.at[i] = block_at<Grain>(array, offset)[i];
+  for (int i = 0; i < Bytes / Grain; ++i)
+    parts.at[i] = block_at<Grain>(array, offset)[n * Bytes / Grain + i];
   return pun<Block<Bytes>>(parts);
 }
 
-// Loads Count blocks, all in flight at once, whose offsets are multiples of Alignment. Below a
-// word, each is cut from two aligned ones. Either way, an address never decides who gets which
+// Count blocks on their way in, whose offsets are multiples of Alignment. Below a word, each is cut
+// from aligned parts of up to eight bytes. Either way, an address never decides who gets which
 // value.
 template <int Count, int Alignment, int Bytes, class Index>
-NR_INLINE void load_each(Source<Index> array, thread const Index* offsets, bool ascending,
-                         thread Block<Bytes>* blocks) {
+struct Fetch {
   enum {
-    parts = Alignment < Least<Bytes, 4>::value ? 2 : 1,
-    grain = parts == 2 ? Bytes : int(Least<Bytes, Alignment>::value)
+    is_cut = Alignment < Least<Bytes, 4>::value,
+    size = is_cut ? int(Least<Bytes, 8>::value) : Bytes,
+    parts = Bytes / size + is_cut,
+    grain = is_cut ? int(size) : int(Least<Bytes, Alignment>::value)
   };
-  Index starts[Count * parts];
-  Block<Bytes> loaded[Count * parts];
-  NR_UNROLL
-  for (int i = 0; i < Count * parts; ++i) {
-    starts[i] = offsets[i / parts];
-    if (parts == 2) starts[i] = aligned<Bytes>(starts[i] + i % parts * (Bytes - 1));
+  Source<Index> array;
+  Index offsets[Count];
+  Block<size> loaded[Count * parts];
+
+  NR_INLINE static Index start(thread const Fetch& f, int block, int part) {
+    return is_cut ? aligned<size>(f.offsets[block]) + part * size : f.offsets[block];
   }
-  bool all_held = holds<Bytes>(array, starts[0]) && holds<Bytes>(array, starts[Count * parts - 1]);
-  if (!ascending) {
+  NR_INLINE static bool is_held(thread const Fetch& f, bool ascending) {
+    bool held =
+        holds<size>(f.array, start(f, 0, 0)) & holds<size>(f.array, start(f, Count - 1, parts - 1));
+    if (ascending) return held;
     NR_UNROLL
-    for (int i = 1; i < Count * parts - 1; ++i) all_held &= holds<Bytes>(array, starts[i]);
+    for (int i = 0; i < Count; ++i) {
+      held &= holds<size>(f.array, start(f, i, 0)) & holds<size>(f.array, start(f, i, parts - 1));
+    }
+    return held;
   }
-  if (all_held) {
-    NR_UNROLL
-    for (int i = 0; i < Count * parts; ++i) loaded[i] = load_held<Bytes, grain>(array, starts[i]);
-  } else {
+  NR_INLINE static void load(thread Fetch& f) {
     NR_UNROLL
     for (int i = 0; i < Count * parts; ++i) {
-      if (holds<Bytes>(array, starts[i])) {
-        loaded[i] = load_held<Bytes, grain>(array, starts[i]);
-      } else {
-        loaded[i] = load_edge<Bytes>(array, starts[i]);
+      f.loaded[i] = load_held<size, grain>(f.array, start(f, i / parts, 0), i % parts);
+    }
+  }
+  // The whole launch waits for the threads at an array's ends. So they too keep their loads in
+  // flight together, and piece an edge together only once, however often they need it.
+  NR_INLINE static void load_near_edge(thread Fetch& f) {
+    u32 missing = 0;
+    NR_UNROLL
+    for (int i = 0; i < Count * parts; ++i) {
+      const bool held = holds<size>(f.array, start(f, i / parts, i % parts));
+      f.loaded[i] = Block<size>();
+      if (held) f.loaded[i] = load_held<size, grain>(f.array, start(f, i / parts, 0), i % parts);
+      missing |= u32(!held) << i;
+    }
+    NR_NO_UNROLL
+    while (missing != 0) {
+      Index offset = 0;
+      NR_UNROLL
+      for (int i = 0; i < Count * parts; ++i) {
+        if ((missing >> i & 1) != 0) offset = start(f, i / parts, i % parts);
+      }
+      const Block<size> edge = load_edge<size>(f.array, offset);
+      NR_UNROLL
+      for (int i = 0; i < Count * parts; ++i) {
+        if (start(f, i / parts, i % parts) != offset) continue;
+        f.loaded[i] = edge;
+        missing &= ~(1u << i);
       }
     }
   }
-  NR_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    blocks[i] = loaded[i * parts];
-    if (parts == 2) {
-      blocks[i] = straddling(blocks[i], loaded[i * parts + parts - 1], u32(offsets[i]) % Bytes);
-    }
+  NR_INLINE static Block<Bytes> block(thread const Fetch& f, int i) {
+    if (is_cut) return straddling<Bytes>(f.loaded + i * parts, u32(f.offsets[i]));
+    return pun<Block<Bytes>>(f.loaded[i]);
   }
-}
+};
 
 // Count packs of Width neighbouring values each, with their part of the mask.
 template <class J, int Count, int Width>
@@ -194,22 +217,34 @@ struct Packs {
 template <int Alignment, class C, int Count, int Width>
 NR_INLINE void load_packs(thread const C& c, constant Walk& walk, thread const PlaceOf<C>* places,
                           thread Packs<typename C::Job, Count, Width>& packs) {
-  // Packs that are cut from two take twice the registers on their way in.
-  enum { together = Least < Count, (Alignment < 4) ? 4 : Count > ::value };
-  const bool straight = walk.first == walk.end;
+  using J = typename C::Job;
+  // Packs that are cut from parts take more registers on their way in.
+  enum { most = Alignment >= 4 ? Count : J::masked ? 2 : 4, together = Least<Count, most>::value };
+  using Values = Fetch<together, Alignment, Width * sizeof(typename J::Stored), IndexOf<C>>;
+  using Mask = Fetch<together, Alignment == 16 ? 16 : 1, Width, IndexOf<C>>;
+  const bool straight = walk.is_nested == 0;
   NR_UNROLL
   for (int first = 0; first < Count; first += together) {
-    IndexOf<C> in_input[together], in_mask[together];
+    Values values = {source(c, kInput)};
+    Mask mask = {source(c, kMask)};
     NR_UNROLL
     for (int i = 0; i < together; ++i) {
-      in_input[i] = places[first + i].input;
-      in_mask[i] = places[first + i].mask;
+      values.offsets[i] = places[first + i].input;
+      mask.offsets[i] = places[first + i].mask;
     }
-    load_each<together, Alignment>(source(c, kInput), in_input, straight, packs.values + first);
-    if (C::Job::masked) {
-      const bool ascending = straight && i64(walk.outermost.mask) >= 0;
-      load_each<together, Alignment == 16 ? 16 : 1>(source(c, kMask), in_mask, ascending,
-                                                    packs.mask + first);
+    // One branch for both, or the mask's loads might wait for the values to arrive.
+    if (Values::is_held(values, straight) &
+        (!J::masked || Mask::is_held(mask, straight && i64(walk.outermost.mask) >= 0))) {
+      Values::load(values);
+      if (J::masked) Mask::load(mask);
+    } else {
+      Values::load_near_edge(values);
+      if (J::masked) Mask::load_near_edge(mask);
+    }
+    NR_UNROLL
+    for (int i = 0; i < together; ++i) {
+      packs.values[first + i] = Values::block(values, i);
+      if (J::masked) packs.mask[first + i] = Mask::block(mask, i);
     }
   }
 }

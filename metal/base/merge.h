@@ -26,21 +26,26 @@ struct Exchange {
     }
   }
 
-  // The state of the thread `distance` further on. If `near`, both are in one SIMD group.
-  template <class C>
-  NR_INLINE static State from_ahead(thread const C& c, State state, u32 distance, bool near) {
+  // The state of the thread `distance` further on, in the same SIMD group.
+  NR_INLINE static State shuffled(State state, u32 distance) {
     Words<State> moving = pun<Words<State>>(state);
-    if (near) {
-      NR_UNROLL
-      for (int w = 0; w < all_words; ++w) moving.at[w] = shuffle_down(moving.at[w], distance);
-      return pun<State>(moving);
-    }
+    NR_UNROLL
+    for (int w = 0; w < all_words; ++w) moving.at[w] = shuffle_down(moving.at[w], distance);
+    return pun<State>(moving);
+  }
+
+  // Likewise for any thread that `takes`, from one that `gives`. Since the last barrier, no thread
+  // may have read a giver's place.
+  template <class C>
+  NR_INLINE static State from_ahead(thread const C& c, State state, u32 distance, bool gives,
+                                    bool takes) {
+    Words<State> moving = pun<Words<State>>(state);
     NR_UNROLL
     for (int first = 0; first < all_words; first += words) {
+      if (first > 0) barrier();
+      if (gives) publish(c.memory, c.id, moving, first);
       barrier();
-      publish(c.memory, c.id, moving, first);
-      barrier();
-      collect(c.memory, (c.id + distance) % kThreads, moving, first);
+      if (takes) collect(c.memory, c.id + distance, moving, first);
     }
     return pun<State>(moving);
   }
@@ -51,12 +56,19 @@ struct Exchange {
 template <class Tally, class C>
 NR_INLINE typename Tally::State merge_lanes(thread const C& c, typename Tally::State state,
                                             u32 lane, u32 lanes, u32 stride) {
+  using Way = Exchange<typename Tally::State>;
+  if (lanes > 1 && lanes * stride > NR_LANES) barrier();
   NR_NO_UNROLL
   while (lanes > 1) {
     const u32 staying = (lanes + 1) / 2;
-    const auto other = Exchange<typename Tally::State>::from_ahead(
-        c, state, staying * stride, NR_LANES > 1 && lanes * stride <= NR_LANES);
-    if (lane + staying < lanes) state = Tally::merge(state, other);
+    const bool gives = lane >= staying && lane < lanes, takes = lane + staying < lanes;
+    auto other = state;
+    if (lanes * stride > NR_LANES) {
+      other = Way::from_ahead(c, state, staying * stride, gives, takes);
+    } else {
+      other = Way::shuffled(state, staying * stride);
+    }
+    if (takes) state = Tally::merge(state, other);
     lanes = staying;
   }
   return state;
@@ -71,7 +83,10 @@ struct Adding {
 template <class C>
 NR_INLINE u32 total_over_group(thread const C& c, u32 mine) {
   enum { team = NR_LANES > 1 ? NR_LANES : int(kThreads) };
-  mine = merge_lanes<Adding>(c, mine, c.id % team, team, 1);
+  if (NR_LANES == 1) mine = merge_lanes<Adding>(c, mine, c.id, team, 1);
+  NR_UNROLL
+  for (u32 distance = NR_LANES / 2; distance > 0; distance /= 2)
+    mine += shuffle_down(mine, distance);
   barrier();
   if (c.id % team == 0) poke(c.memory, c.id / team * 4, mine);
   barrier();

@@ -3,56 +3,104 @@
 namespace nr {
 namespace kernels {
 
-// Copies Count pieces that the array holds, all in flight at once.
-template <int Bytes, int Count, bool Cached, class Index>
-NR_INLINE void copy_held(threadgroup u8* memory, Source<Index> array, Place<Index> first,
-                         constant Step& hop) {
+// Blocks that are copied together.
+template <int Bytes, int Count>
+struct Copies {
+  threadgroup u8* to[Count];
+  device const Block<Bytes>* from[Count];
+};
+
+// Copy number i is made if i x `each` is less than `left`. All are in flight at once.
+template <bool Cached, int Bytes, int Count>
+NR_INLINE void copy_blocks(Copies<Bytes, Count> copies, u32 each, u32 left) {
   Block<Bytes> blocks[Count];
   bool under_way = false;
   NR_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    const Place<Index> piece = moved(first, hop, i);
-    device const Block<Bytes>* from = block_at<Bytes>(array, aligned<Bytes>(piece.input));
-    under_way = copy_async<Cached>(memory + aligned<Bytes>(u32(piece.output)), from);
-    if (!under_way) blocks[i] = *from;
+  for (u32 i = 0; i < Count; ++i) {
+    if (i > 0 && i * each >= left) continue;
+    under_way = copy_async<Cached>(copies.to[i], copies.from[i]);
+    if (!under_way) blocks[i] = *copies.from[i];
   }
   if (under_way) return;
   NR_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    poke(memory, aligned<Bytes>(u32(moved(first, hop, i).output)), blocks[i]);
+  for (u32 i = 0; i < Count; ++i) {
+    if (i * each < left) poke(copies.to[i], 0, blocks[i]);
   }
 }
 
-// Pieces that lie outside the array are skipped: they belong to a short tile's missing part.
+enum { kCopiesTogether = 3 };
+
+// A piece that lies outside the array is skipped: it belongs to a short tile's missing part.
+template <int Bytes, class Index>
+NR_INLINE void copy_piece(threadgroup u8* memory, u32 to, Source<Index> array, Index from) {
+  if (holds<Bytes>(array, from)) {
+    device const Block<Bytes>* block = block_at<Bytes>(array, from);
+    if (!copy_async<true>(memory + to, block)) poke(memory, to, *block);
+  } else if (Bytes == 16) {
+    poke(memory, to, load_edge<Bytes>(array, from));
+  }
+}
+
+// A few long runs. Each thread's packs lie a constant apart, so they need no arithmetic.
+template <class C>
+NR_INLINE void copy_runs(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
+                         PlaceOf<C> corner) {
+  NR_NO_UNROLL
+  for (u32 number = 0; number < stage.count; ++number) {
+    const PlaceOf<C> run = locate(c, stage.pieces.walk, corner, number);
+    const IndexOf<C> from = aligned<16>(run.input);
+    const u32 to = aligned<16>(u32(run.output));
+    // Neighbouring threads share a cache line, wherever the run starts.
+    u32 pack = (c.id - to % kLineBytes / 16) % kThreads;
+    if (holds<16>(array, from) && holds<16>(array, from + 16 * (stage.packs - 1))) {
+      NR_NO_UNROLL
+      for (; pack < stage.packs; pack += kCopiesTogether * kThreads) {
+        Copies<16, kCopiesTogether> copies;
+        NR_UNROLL
+        for (int i = 0; i < kCopiesTogether; ++i) {
+          copies.to[i] = c.memory + (to + 16 * pack) + 16 * i * kThreads;
+          copies.from[i] = block_at<16>(array, from + 16 * pack) + i * kThreads;
+        }
+        copy_blocks<false>(copies, kThreads, stage.packs - pack);
+      }
+    }
+    NR_NO_UNROLL
+    for (; pack < stage.packs; pack += kThreads) {
+      copy_piece<16>(c.memory, to + 16 * pack, array, from + 16 * pack);
+    }
+  }
+}
+
 template <int Bytes, class C>
 NR_INLINE void copy_pieces(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
-                           IndexOf<C> from, u32 to) {
+                           PlaceOf<C> corner) {
   using Index = IndexOf<C>;
-  // The first-level cache spares a second fetch of sectors that two copies share. Segment kernels
-  // do without, since they run so many to a core that little of it is left.
-  enum { together = 4, cached = C::Job::resident > 0 };
+  // Segment kernels run so many to a core that little of its first-level cache is left.
+  enum { cached = C::Job::resident > 0 };
   const u32 stride = stage.pieces.stride;
-  const bool all_held = holds<Bytes>(array, aligned<Bytes>(from + Index(stage.lowest))) &&
-                        holds<Bytes>(array, aligned<Bytes>(from + Index(stage.highest)));
+  const bool all_held = holds<Bytes>(array, aligned<Bytes>(corner.input + Index(stage.lowest))) &&
+                        holds<Bytes>(array, aligned<Bytes>(corner.input + Index(stage.highest)));
   NR_NO_UNROLL
   for (u32 first = c.id; first < stride; first += kThreads) {
-    Place<Index> piece = locate(c, stage.pieces.walk, Place<Index>{from, 0, to, 0}, first);
+    Place<Index> piece = locate(c, stage.pieces.walk, corner, first);
     u32 number = first;
     if (Bytes == 16 && all_held) {
       NR_NO_UNROLL
-      for (; number + (together - 1) * stride < stage.count; number += together * stride) {
-        copy_held<Bytes, together, cached>(c.memory, array, piece, stage.pieces.hop);
-        piece = moved(piece, stage.pieces.hop, int(together));
+      for (; number < stage.count; number += kCopiesTogether * stride) {
+        Copies<Bytes, kCopiesTogether> copies;
+        NR_UNROLL
+        for (int i = 0; i < kCopiesTogether; ++i) {
+          copies.to[i] = c.memory + aligned<Bytes>(u32(piece.output));
+          copies.from[i] = block_at<Bytes>(array, aligned<Bytes>(piece.input));
+          piece = moved(piece, stage.pieces.hop, 1);
+        }
+        copy_blocks<cached>(copies, stride, stage.count - number);
       }
     }
     NR_NO_UNROLL
     for (; number < stage.count; number += stride) {
-      const Index offset = aligned<Bytes>(piece.input);
-      if (holds<Bytes>(array, offset)) {
-        copy_held<Bytes, 1, cached>(c.memory, array, piece, stage.pieces.hop);
-      } else if (Bytes == 16) {
-        poke(c.memory, aligned<Bytes>(u32(piece.output)), load_edge<Bytes>(array, offset));
-      }
+      copy_piece<Bytes>(c.memory, aligned<Bytes>(u32(piece.output)), array,
+                        aligned<Bytes>(piece.input));
       piece = moved(piece, stage.pieces.hop, 1);
     }
   }
@@ -61,25 +109,30 @@ NR_INLINE void copy_pieces(thread const C& c, constant Stage& stage, Source<Inde
 // Returns where the element at `from` will be. Runs are copied in aligned blocks and keep their
 // skew; scattered elements go one by one, and unaligned or swapped ones byte by byte.
 template <int ItemBytes, class C>
-NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding which,
-                          IndexOf<C> from) {
-  const u32 skew = u32(from) & (stage.grain - 1);
-  if (stage.grain == 16) {
-    copy_pieces<16>(c, stage, source(c, which), from, stage.start + skew);
+NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding which, IndexOf<C> from,
+                          u32 buffer) {
+  const u32 skew = (u32(from) + stage.phase) & stage.skew_mask;
+  const PlaceOf<C> corner = {from, 0, buffer + stage.start + skew, 0};
+  if (stage.packs != 0) {
+    copy_runs(c, stage, source(c, which), corner);
+  } else if (stage.grain == 16) {
+    copy_pieces<16>(c, stage, source(c, which), corner);
   } else if (ItemBytes == 1 || ItemBytes == 16 || stage.grain == 1) {
-    copy_pieces<1>(c, stage, source(c, which), from, stage.start);
+    copy_pieces<1>(c, stage, source(c, which), corner);
   } else {
-    copy_pieces<ItemBytes>(c, stage, source(c, which), from, stage.start);
+    copy_pieces<ItemBytes>(c, stage, source(c, which), corner);
   }
-  return stage.origin + skew;
+  return buffer + stage.origin + skew;
 }
 
-// Starts to copy the tile at `corner`, and returns that place with the copy's input and mask.
+// Starts to copy the tile at `corner`, `buffer` bytes beyond where it was planned. Returns that
+// place with the copy's input and mask.
 template <class C>
-NR_INLINE PlaceOf<C> stage_tile(thread const C& c, PlaceOf<C> corner) {
+NR_INLINE PlaceOf<C> stage_tile(thread const C& c, PlaceOf<C> corner, u32 buffer = 0) {
+  enum { item_bytes = sizeof(typename C::Job::Stored) };
   constant TileArgs& tile = c.args->shape.tile;
-  corner.input = stage_array<sizeof(typename C::Job::Stored)>(c, tile.input, kInput, corner.input);
-  if (C::Job::masked) corner.mask = stage_array<1>(c, tile.mask, kMask, corner.mask);
+  corner.input = stage_array<item_bytes>(c, tile.input, kInput, corner.input, buffer);
+  if (C::Job::masked) corner.mask = stage_array<1>(c, tile.mask, kMask, corner.mask, buffer);
   return corner;
 }
 
@@ -94,27 +147,27 @@ NR_INLINE int is_short(constant Tiling& tiling, N number) {
   return int(modulo(quotient(number, tiling.pitch), tiling.across) == N(tiling.across.value) - 1);
 }
 
-template <class J>
-NR_INLINE typename J::Stored staged_value(threadgroup const u8* memory, int offset) {
-  return pun<typename J::Stored>(peek<Block<sizeof(typename J::Stored)>>(memory, offset));
-}
-
 // Up to Count values in a tile that lie a fixed step apart. Only the last Optional may be missing,
 // so the rest cost no test.
 template <class J, int Count, int Optional>
 struct InTile {
-  threadgroup const u8* input;
-  threadgroup const u8* mask;
-  int input_step, mask_step, length;
+  threadgroup const u8* memory;
+  u32 input, mask, input_step, mask_step, length;
   enum { dense = !J::masked && Optional == 0 };
-  NR_INLINE static bool has(InTile v, int i) { return i < Count - Optional || i < v.length; }
+  NR_INLINE static bool has(InTile v, u32 i) { return i < Count - Optional || i < v.length; }
   NR_INLINE static int count(InTile) { return Count; }
-  NR_INLINE static typename J::Stored stored(InTile v, int i) {
-    return staged_value<J>(v.input, has(v, i) ? i * v.input_step : 0);
+  NR_INLINE static typename J::Stored stored(InTile v, u32 i) {
+    using Stored = typename J::Stored;
+    const u32 offset = has(v, i) ? v.input + i * v.input_step : v.input;
+    return pun<Stored>(peek<Block<sizeof(Stored)>>(v.memory, offset));
   }
-  NR_INLINE static bool keeps(InTile v, int i) {
-    const bool wanted = !J::masked || peek<u8>(v.mask, has(v, i) ? i * v.mask_step : 0) != 0;
-    return wanted && has(v, i);
+  NR_INLINE static bool keeps(InTile v, u32 i) {
+    if (!J::masked) return has(v, i);
+    return has(v, i) & (peek<u8>(v.memory, has(v, i) ? v.mask + i * v.mask_step : v.mask) != 0);
+  }
+  NR_INLINE static InTile afresh(InTile v, u32 zero) {
+    return {v.memory,           v.input + zero, v.mask + zero, v.input_step + zero,
+            v.mask_step + zero, v.length + zero};
   }
 };
 
@@ -122,9 +175,8 @@ template <int Count, int Optional, class C>
 NR_INLINE StateOf<C> accumulate_staged(thread const C& c, StateOf<C> state, PlaceOf<C> first,
                                        constant Step& along, u32 length) {
   using J = typename C::Job;
-  const InTile<J, Count, Optional> values = {c.memory + u32(first.input),
-                                             c.memory + (J::masked ? u32(first.mask) : 0),
-                                             int(along.input), int(along.mask), int(length)};
+  const InTile<J, Count, Optional> values = {c.memory,         u32(first.input), u32(first.mask),
+                                             u32(along.input), u32(along.mask),  length};
   const Spaced<J> indices = {first.index, IndexOf<C>(along.index), 0};
   return J::Tally::accumulate(state, batch_of(c, values, indices));
 }

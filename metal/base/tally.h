@@ -35,14 +35,18 @@ struct InRegisters {
   thread const P* packs;
   int first;
   u32 present;  // a bit for each, unless Full
+  u32 zero = 0;
   enum { dense = Full && !J::masked };
   NR_INLINE static int count(InRegisters) { return Count; }
   NR_INLINE static typename J::Stored stored(InRegisters v, int i) {
-    return item_of<typename J::Stored>(v.packs->values, v.first + i * Stride);
+    return item_of<typename J::Stored>(v.packs->values, v.first + i * Stride, v.zero);
   }
   NR_INLINE static bool keeps(InRegisters v, int i) {
-    const bool wanted = !J::masked || item_of<u8>(v.packs->mask, v.first + i * Stride) != 0;
-    return wanted && (Full || (v.present >> i & 1) != 0);
+    const bool wanted = !J::masked || item_of<u8>(v.packs->mask, v.first + i * Stride, v.zero) != 0;
+    return wanted & (Full || (v.present >> i & 1) != 0);
+  }
+  NR_INLINE static InRegisters afresh(InRegisters v, u32 zero) {
+    return {v.packs, v.first, v.present ^ zero, zero};
   }
 };
 
@@ -65,30 +69,43 @@ struct Batch {
   V values;
   I indices;
   wide order;
+  u32 zero;
 };
 
 template <class C, class Values, class Indices>
 NR_INLINE Batch<typename C::Job, Values, Indices> batch_of(thread const C& c, Values values,
                                                            Indices indices) {
-  return {values, indices, argument<wide>(c.args->call.order)};
+  return {values, indices, argument<wide>(c.args->call.order), c.args->call.zero};
 }
 
-// A Batch as one rule wants it; ops/base/batch.h states the interface. If Screens, it drops NaN
-// before the casts.
-template <class Input, class V, bool Screens, class B>
+// Whether NaN is dropped: as the rule sees it, or else before the casts, which would hide it.
+enum NanPolicy { kKeepsNan, kSkipsNan, kScreensNan };
+
+// A Batch as one rule wants it; ops/base/batch.h states the interface. Its tests are joined by `&`,
+// since `&&` would cost a branch for each value.
+template <class Input, class V, NanPolicy Nan, class B>
 struct Feed {
   B batch;
   using Value = V;
   using Values = typename B::Values;
-  enum { dense = Values::dense && !Screens, is_narrow = sizeof(Input) <= 2 };
+  enum {
+    dense = Values::dense && Nan == kKeepsNan,
+    skips_nan = Nan == kSkipsNan,
+    own_bytes = Least<sizeof(Input), sizeof(typename B::Job::Stored)>::value,
+    is_narrow = sizeof(Input) <= 2
+  };
   NR_INLINE static int count(Feed f) { return Values::count(f.batch.values); }
   NR_INLINE static Value value(Feed f, int i) {
     const auto element = recast<typename B::Job::Element>(Values::stored(f.batch.values, i));
     return recast<Value>(Reader<Input, typename B::Job::Element>::of(element));
   }
+  // Whether it would keep the value, if that were not NaN.
+  NR_INLINE static bool admits(Feed f, int i) {
+    const bool screened = Nan == kScreensNan && is_nan(unpack(Values::stored(f.batch.values, i)));
+    return Values::keeps(f.batch.values, i) & !screened;
+  }
   NR_INLINE static bool keeps(Feed f, int i) {
-    const bool screened = Screens && is_nan(unpack(Values::stored(f.batch.values, i)));
-    return Values::keeps(f.batch.values, i) && !screened;
+    return admits(f, i) & !(skips_nan && is_nan(value(f, i)));
   }
   template <class R>
   NR_INLINE static R rank(Feed, int i) {
@@ -100,8 +117,16 @@ struct Feed {
   NR_INLINE static wide order(Feed f) { return f.batch.order; }
 };
 
+// The same batch, as far as a compiler can tell another. A second pass over it then works from the
+// input again, and the first need not keep its values and predicates in registers.
+template <class B>
+NR_INLINE B afresh(B feed) {
+  feed.batch.values = B::Values::afresh(feed.batch.values, feed.batch.zero);
+  return feed;
+}
+
 // How a fold takes in a batch, unless block_forms.h knows a way that suits a GPU better.
-template <class Fold>
+template <class Fold, class Enabled = void>
 struct Growth {
   template <class B>
   NR_INLINE static typename Fold::State start(B batch) {
@@ -113,24 +138,32 @@ struct Growth {
   }
 };
 
+// What a fold's values are read as. For the min and max of bools, their bits will do.
+template <class Fold, class Input>
+struct Reading {
+  using Type = Input;
+};
+template <class V, class Extreme, bool Decisive>
+struct Reading<Joined<V, Logical<Extreme, Decisive>>, boolean> {
+  using Type = u8;
+};
+
 // One op's state. If AsOnHost it keeps the host's layout, as a seed or a record must.
-template <class Rule, bool SkipsNan, bool ScreensNan, bool AsOnHost>
+template <class Rule, NanPolicy Nan, bool AsOnHost>
 struct Tally {
   using Work = Select<AsOnHost, typename Rule::Work, Roomier<typename Rule::Work>>;
   using Fold = typename Rule::template Fold<Work>;
   using State = typename Fold::State;
-  enum { work_bytes = sizeof(Work) };
+  enum { work_bytes = sizeof(Work), indexes = (Rule::traits & kIndexes) != 0 };
   template <class B>
-  using Plain = Feed<typename Rule::Input, Work, ScreensNan, B>;
-  template <class B>
-  using Fed = Select<SkipsNan, SkippingNan<Plain<B>>, Plain<B>>;
+  using Fed = Feed<typename Reading<Fold, typename Rule::Input>::Type, Work, Nan, B>;
   template <class B>
   NR_INLINE static State start(B batch) {
-    return Growth<Fold>::start(Fed<B>{Plain<B>{batch}});
+    return Growth<Fold>::start(Fed<B>{batch});
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    return Growth<Fold>::accumulate(s, Fed<B>{Plain<B>{batch}});
+    return Growth<Fold>::accumulate(s, Fed<B>{batch});
   }
   NR_INLINE static State identity() { return Fold::identity(); }
   NR_INLINE static State merge(State a, State b) { return Fold::merge(a, b); }
@@ -140,7 +173,10 @@ struct Tally {
 template <class A, class B>
 struct Tallies {
   using State = Pair<typename A::State, typename B::State>;
-  enum { work_bytes = -Least<-int(A::work_bytes), -int(B::work_bytes)>::value };
+  enum {
+    work_bytes = -Least<-int(A::work_bytes), -int(B::work_bytes)>::value,
+    indexes = A::indexes || B::indexes
+  };
   template <class Values>
   NR_INLINE static State start(Values batch) {
     return {A::start(batch), B::start(batch)};

@@ -4,15 +4,13 @@ namespace kernels {
 
 // The top bit of n must be clear.
 NR_INLINE u32 quotient(u32 n, constant Divisor& d) {
-  const u32 high = u32(u64(n) * (u32(d.fraction >> 32) + 1) >> 32);
-  return (high + n) >> u32(d.shift);
+  return (u32(u64(n) * d.short_factor >> 32) + n) >> d.shift;
 }
 NR_INLINE u64 quotient(u64 n, constant Divisor& d) {
-  const u64 factor = d.fraction + 1;
-  const u64 n_low = u32(n), n_high = n >> 32, f_low = u32(factor), f_high = factor >> 32;
+  const u64 n_low = u32(n), n_high = n >> 32, f_low = u32(d.factor), f_high = d.factor >> 32;
   const u64 middle = n_high * f_low + (n_low * f_low >> 32);
   const u64 high = n_high * f_high + (middle >> 32) + ((n_low * f_high + u32(middle)) >> 32);
-  return (high + n) >> u32(d.shift);
+  return (high + n) >> d.shift;
 }
 template <class N>
 NR_INLINE N modulo(N n, constant Divisor& d) {
@@ -25,7 +23,7 @@ struct Place {
 };
 
 template <class Index, class N>
-NR_INLINE Place<Index> moved(Place<Index> p, constant Step& step, N times) {
+NR_INLINE Place<Index> moved(Place<Index> p, Step step, N times) {
   const Index n = Index(times);
   return {p.input + n * Index(step.input), p.mask + n * Index(step.mask),
           p.output + n * Index(step.output), p.index + n * Index(step.index)};
@@ -39,21 +37,27 @@ NR_INLINE PlaceOf<C> origin(thread const C& c) {
   return moved(PlaceOf<C>(), c.args->call.origin, 1);
 }
 
+// Moves each place by its number's lowest digit, which it then takes off the number.
+template <int Count, class Index, class N>
+NR_INLINE void follow(constant Digit& digit, thread N* numbers, thread Place<Index>* places) {
+  NR_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const N rest = quotient(numbers[i], digit.size);
+    places[i] = moved(places[i], digit.step, numbers[i] - rest * N(digit.size.value));
+    numbers[i] = rest;
+  }
+}
+
 // Several at once share each digit's constants, and leave no loop between the loads that follow.
 template <int Count, class C, class N>
 NR_INLINE void locate_each(thread const C& c, constant Walk& walk, PlaceOf<C> from,
                            thread N* numbers, thread PlaceOf<C>* places) {
   NR_UNROLL
   for (int i = 0; i < Count; ++i) places[i] = from;
-  NR_NO_UNROLL
-  for (u32 d = walk.first; d < walk.end; ++d) {
-    constant Digit& digit = c.args->digits[d];
-    NR_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      const N rest = quotient(numbers[i], digit.size);
-      places[i] = moved(places[i], digit.step, numbers[i] - rest * N(digit.size.value));
-      numbers[i] = rest;
-    }
+  if (walk.is_nested != 0) {
+    follow<Count>(walk.innermost, numbers, places);
+    NR_NO_UNROLL
+    for (u32 d = walk.first; d < walk.end; ++d) follow<Count>(c.args->digits[d], numbers, places);
   }
   NR_UNROLL
   for (int i = 0; i < Count; ++i) places[i] = moved(places[i], walk.outermost, numbers[i]);

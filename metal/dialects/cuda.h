@@ -7,16 +7,6 @@
 namespace nr {
 namespace ops {
 
-using i8 = signed char;
-using i16 = short;
-using i32 = int;
-using i64 = long long;
-using u8 = unsigned char;
-using u16 = unsigned short;
-using u32 = unsigned;
-using u64 = unsigned long long;
-using f32 = float;
-using f64 = double;
 using wide = f64;
 
 template <class To, class From>
@@ -40,21 +30,7 @@ NR_INLINE u16 float_to_half(f32 x) {
 NR_INLINE f32 square_root(f32 x) { return sqrtf(x); }
 NR_INLINE f64 square_root(f64 x) { return sqrt(x); }
 NR_INLINE f32 exponential(f32 x) { return expf(x); }
-// The library's has a branch, which keeps a batch's calls from sharing constants and registers.
-NR_INLINE f64 exponential(f64 x) {
-  const f64 bounded = x < -1000 ? -1000 : x > 1000 ? 1000 : x;
-  const f64 shifted = fma(bounded, 1.4426950408889634, 0x1.8p52);  // rounds to a power of two
-  const f64 twos = shifted - 0x1.8p52;
-  const f64 rest = fma(twos, -0x1.abc9e3b39803fp-56, fma(twos, -0x1.62e42fefa39efp-1, bounded));
-  constexpr f64 kFactorials[] = {1,    1,     2,      6,       24,       120,       720,
-                                 5040, 40320, 362880, 3628800, 39916800, 479001600, 6227020800};
-  f64 series = 1 / kFactorials[13];
-  NR_UNROLL
-  for (int n = 12; n >= 0; --n) series = fma(series, rest, 1 / kFactorials[n]);
-  const int power = __double2loint(shifted), part = power >> 1;
-  return series * __hiloint2double((1023 + part) << 20, 0) *
-         __hiloint2double((1023 + power - part) << 20, 0);
-}
+NR_INLINE f64 exponential(f64 x) { return exp(x); }
 NR_INLINE f32 logarithm(f32 x) { return logf(x); }
 NR_INLINE f64 logarithm(f64 x) { return log(x); }
 NR_INLINE f32 power(f32 x, f32 exponent) { return powf(x, exponent); }
@@ -66,8 +42,42 @@ NR_INLINE f64 cosine(f64 x) { return cos(x); }
 NR_INLINE f32 arc_tangent(f32 y, f32 x) { return atan2f(y, x); }
 NR_INLINE f64 arc_tangent(f64 y, f64 x) { return atan2(y, x); }
 
+// The library's exp has a branch, which keeps a batch's calls from sharing constants and registers.
+// In this unit no weight is denormal, so none is needed.
+NR_INLINE f64 unit_of_weight(f64) { return 0x1p-128; }
+NR_INLINE f64 weight_of(f64 x) {
+  const int top = x < -790 ? __double2hiint(-790) : __double2hiint(x);
+  const f64 bounded = __hiloint2double(top, __double2loint(x));
+  const f64 shifted = fma(bounded, 1.4426950408889634, 0x1.8p52);  // rounds to a power of two
+  const f64 twos = shifted - 0x1.8p52;
+  const f64 rest = fma(twos, -0x1.abc9e3b39803fp-56, fma(twos, -0x1.62e42fefa39efp-1, bounded));
+  // A Chebyshev fit to e^rest, good to a tenth of the last place.
+  constexpr f64 kSeries[] = {0x1.af38a9b0ec855p-26,
+                             0x1.289185613a3d6p-22,
+                             0x1.71de0dae63bb3p-19,
+                             0x1.a019b90d2ae7ap-16,
+                             0x1.a01a01a7c41d5p-13,
+                             0x1.6c16c1788bd90p-10,
+                             0x1.11111111109b3p-7,
+                             0x1.5555555553d63p-5,
+                             0x1.5555555555556p-3,
+                             0x1.0000000000001p-1,
+                             1,
+                             1};
+  f64 series = kSeries[0];
+  NR_UNROLL
+  for (int n = 1; n < 12; ++n) series = fma(series, rest, kSeries[n]);
+  return series * __hiloint2double((1023 + 128 + __double2loint(shifted)) << 20, 0);
+}
+
+// One correction rounds nearly every quotient as a division would, and leaves exact ones exact.
+NR_INLINE f32 divided(f32 x, f32 by) {
+  f32 share;
+  asm("rcp.approx.f32 %0, %1;" : "=f"(share) : "f"(by));
+  const f32 guess = x * share, corrected = fmaf(fmaf(-by, guess, x), share, guess);
+  return fabsf(corrected) < __int_as_float(0x7f800000) ? corrected : guess;
+}
 // A zero would send the division down its slow path, and the whole warp with it.
-NR_INLINE f32 divided(f32 x, f32 by) { return (x == 0 ? 1 : x) / by * (x == 0 ? x : 1); }
 NR_INLINE f64 divided(f64 x, f64 by) { return (x == 0 ? 1 : x) / by * (x == 0 ? x : 1); }
 
 // Each of these is one instruction.
@@ -75,6 +85,10 @@ NR_INLINE f32 magnitude(f32 x) { return fabsf(x); }
 NR_INLINE f64 magnitude(f64 x) { return fabs(x); }
 NR_INLINE f32 larger_number(f32 a, f32 b) { return fmaxf(a, b); }
 NR_INLINE f32 smaller_number(f32 a, f32 b) { return fminf(a, b); }
+
+// Doubles have no such instruction, and a test for NaN would double the cost.
+NR_INLINE f64 larger_or_either(f64 a, f64 b) { return b > a ? b : a; }
+NR_INLINE f64 smaller_or_either(f64 a, f64 b) { return b < a ? b : a; }
 
 #if __CUDA_ARCH__ >= 800
 NR_INLINE f32 larger(f32 a, f32 b) {
@@ -84,6 +98,11 @@ NR_INLINE f32 larger(f32 a, f32 b) {
 NR_INLINE f32 smaller(f32 a, f32 b) {
   asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
   return a;
+}
+NR_INLINE u32 bfloat_bits(f32 x) {
+  u16 bits;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
 }
 #endif
 
@@ -113,12 +132,27 @@ NR_INLINE bool arrives_last(unsigned* ticket, unsigned arrivals) {
   return earlier == arrivals - 1;
 }
 
+NR_INLINE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+NR_INLINE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+
+NR_INLINE float reciprocal(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+NR_INLINE double reciprocal(double x) {
+  double rough;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+  const double lack = fma(-x, rough, 1);
+  return fma(rough, fma(lack, lack, lack), rough);
+}
+
 NR_INLINE float rough_exponential(float x) {
   x *= 1.44269504f;
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
 
+// Past the first-level cache is the faster way, if both ends lie alike in their cache lines.
 template <bool Cached, class T>
 NR_INLINE bool copy_async(unsigned char* to, const T* from) {
 #if __CUDA_ARCH__ >= 800

@@ -10,16 +10,6 @@
 namespace nr {
 namespace ops {
 
-using i8 = signed char;
-using i16 = short;
-using i32 = int;
-using i64 = long long;
-using u8 = unsigned char;
-using u16 = unsigned short;
-using u32 = unsigned;
-using u64 = unsigned long long;
-using f32 = float;
-using f64 = double;
 using wide = f64;
 
 template <class To, class From>
@@ -57,6 +47,10 @@ NR_INLINE unsigned shuffle_down(unsigned word, unsigned lanes) {
 // The Device hands out no tickets: a second launch is the way that needs no AMD GPU to trust.
 NR_INLINE bool arrives_last(unsigned*, unsigned) { return false; }
 
+NR_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+NR_INLINE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+NR_INLINE float reciprocal(float x) { return 1 / x; }
+NR_INLINE double reciprocal(double x) { return 1 / x; }
 NR_INLINE float rough_exponential(float x) { return __expf(x); }
 
 template <bool Cached, class T>

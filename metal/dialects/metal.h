@@ -55,6 +55,8 @@ NR_INLINE uint32_t shuffle_down(uint32_t word, uint32_t lanes) {
 // Device memory is coherent only within a threadgroup, so Metal hands out no tickets.
 NR_INLINE bool arrives_last(device uint32_t*, uint32_t) { return false; }
 
+NR_INLINE float multiply_add(float a, float b, float c) { return metal::fma(a, b, c); }
+NR_INLINE float reciprocal(float x) { return 1 / x; }
 // The fast one is undefined for infinities and NaN.
 NR_INLINE float rough_exponential(float x) { return ops::exponential(x); }
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import resident
 from support.alone import status
 
 import ndreduce as nr
@@ -43,6 +44,21 @@ def test_a_call_queues_behind_a_slow_producer_and_does_not_wait(shape, axis):
         total = nr.sum(a.add_(2), axis)
         assert not stream.query()
         assert (total == 2 * shape[axis]).all()
+
+
+@pytest.mark.parametrize("check", resident.CHECKS)
+def test_resident_arrays(check):
+    check(DEVICE, lambda a: torch.from_numpy(a).cuda(), lambda result: result.cpu().numpy())
+
+
+def test_one_shape_at_every_alignment_has_the_same_bits():
+    values = torch.randn(3 * 2**18, dtype=torch.float16, device="cuda")
+    room = torch.empty(len(values) + 64, dtype=values.dtype, device="cuda")
+    for shape, axis in [((-1,), 0), ((-1, 3), 0), ((-1, 3), 1), ((-1, 3072), 0)]:
+        expected = nr.var(values.view(shape), axis, dtype="f4")
+        for start in range(64):
+            a = room[start : start + len(values)].copy_(values).view(shape)
+            assert torch.equal(nr.var(a, axis, dtype="f4"), expected)
 
 
 def test_cupy_queues_behind_a_slow_producer():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import resident
 from support.moved import Moved
 from support.tools import TREE
 
@@ -160,6 +161,20 @@ def a_child_forked_before_first_use_works_and_a_later_one_is_refused(gpu):
 )
 def test_on_both(alone, check, device):
     alone(check, device)
+
+
+def check_resident_arrays(gpu, name):
+    def put(a):
+        return Moved(a, gpu.device, 0, gpu.allocate(a))
+
+    gpu.control("set_gpu", 0)
+    getattr(resident, name)(gpu.device, put, np.asarray)
+
+
+@pytest.mark.parametrize("device", ["cuda", "hip"])
+@pytest.mark.parametrize("check", resident.CHECKS)
+def test_resident_arrays(alone, check, device):
+    alone(check_resident_arrays, device, check.__name__)
 
 
 def calls_on_many_streams_do_not_wait(gpu):

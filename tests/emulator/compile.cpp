@@ -78,8 +78,10 @@ const Program& compile(std::string_view source, int lanes, bool has_float64) {
   const std::size_t entry = source.rfind(kEntry);
   if (entry == std::string_view::npos) throw std::runtime_error("the source defines no kernel");
   const std::string_view definition = source.substr(entry, source.find('\n', entry) - entry);
-  static const std::string kDialect = contents_of(NR_TESTS_DIRECTORY "/emulator/hooks.h") +
-                                      contents_of(NR_TESTS_DIRECTORY "/emulator/dialect.h");
+  static const std::string kDialect =
+      contents_of(NR_TESTS_DIRECTORY "/emulator/hooks.h") +
+      contents_of(NR_TESTS_DIRECTORY "/../metal/dialects/scalars.h") +
+      contents_of(NR_TESTS_DIRECTORY "/emulator/dialect.h");
   const std::string text = "#define NR_LANES " + std::to_string(lanes) + "\n#define NR_WIDE " +
                            (has_float64 ? "double\n" : "float\n") + kDialect + shared_part(source) +
                            std::string(definition) + "\n";

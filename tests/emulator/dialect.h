@@ -8,16 +8,6 @@
 
 namespace nr::ops {
 
-using i8 = signed char;
-using i16 = short;
-using i32 = int;
-using i64 = long long;
-using u8 = unsigned char;
-using u16 = unsigned short;
-using u32 = unsigned;
-using u64 = unsigned long long;
-using f32 = float;
-using f64 = double;
 using wide = NR_WIDE;
 
 template <class To, class From>
@@ -62,6 +52,11 @@ inline bool arrives_last(unsigned* ticket, unsigned arrivals) {
   return *ticket == 0;
 }
 
+inline float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+inline double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+// As wrong as a GPU's may be.
+inline float reciprocal(float x) { return __builtin_nextafterf(1 / x, 0); }
+inline double reciprocal(double x) { return __builtin_nextafter(1 / x, 0); }
 inline float rough_exponential(float x) { return __builtin_exp2f(x * 1.44269504F); }
 
 template <bool Cached, class T>

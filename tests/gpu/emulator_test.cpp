@@ -48,10 +48,10 @@ int main() {
   const std::vector<Fault> faults{
       {"void await_tile", "barrier();", "barrier();", "nothing"},
       {"void await_tile", "barrier();", "", "barrier"},
-      {"State from_ahead", "barrier();", "", "a barrier is missing"},
-      {"State from_ahead", "barrier();", "if (c.id == 0) barrier(); else barrier();",
+      {"if (gives) publish", "barrier();", "", "a barrier is missing"},
+      {"if (gives) publish", "barrier();", "if (c.id == 0) barrier(); else barrier();",
        "diverge at a barrier"},
-      {"State from_ahead", "if (near) {", "if (near) { if (c.id == 7) return state;",
+      {"State merge_lanes", "other = Way::shuffled", "if (c.id != 7) other = Way::shuffled",
        "diverge at a shuffle"},
       {"void publish", "* 4,", "* 400,", "outside threadgroup memory"},
   };

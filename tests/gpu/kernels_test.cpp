@@ -94,6 +94,9 @@ void shuffle_thresholds(Random& random, gpu::Vendor vendor) {
   set("merge_cost", {128, 2048});
   set("unsplit_bytes", {4096, 65536});
   set("split_bytes", {4096});
+  set("scouted_bytes", {0, 1 << 24});
+  set("scout_share", {1});
+  set("scattered_bytes", {128, 1024});
 }
 
 struct Case {

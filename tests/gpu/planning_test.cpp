@@ -29,6 +29,7 @@ class Call {
                   .element = dtype,
                   .outputs = {&output_, 1},
                   .output_strides = strides_};
+    recipe_ = make_recipe(reduction_);
     Integers extents = shape_;
     for (std::size_t i = 0; i < extents.size(); ++i) {
       if (contains(reduction_.axes, i)) extents[i] = 1;
@@ -38,7 +39,7 @@ class Call {
               std::to_string(reduction_.axes);
   }
 
-  gpu::Job job() const { return {reduction_, make_recipe(reduction_), false}; }
+  gpu::Job job() const { return {reduction_, recipe_, false}; }
   bool has_outputs() const { return make_plan(reduction_, false).outputs > 0; }
   i64 span() const { return layout_.span; }
 
@@ -55,6 +56,7 @@ class Call {
   Integers strides_;
   Output output_;
   Reduction reduction_;
+  Recipe recipe_;
 };
 
 // Limits hold at every size, and an address changes nothing that decides the order of a sum.

@@ -137,7 +137,7 @@ FAULTS = {
     "over-release": ("commands.cpp", "->commit();", "->commit(), own(commands);", "dead object"),
     "missing wait": ("commands.cpp", "commands->waitUntilCompleted();", "", "never waited for"),
     "no endEncoding": ("commands.cpp", "nullptr)->endEncoding()", "nullptr)", "endEncoding"),
-    "wrong buffer index": ("commands.cpp", "size(), kBindings)", "size(), 0)", "not bound"),
+    "wrong buffer index": ("commands.cpp", "size(), kMetalBindings)", "size(), 0)", "not bound"),
     "unaligned no-copy buffer": ("buffers.cpp", "host - offset", "host", "not aligned"),
     "fast math": ("pipelines.cpp", "Enabled(false)", "Enabled(true)", "fast math is on"),
 }

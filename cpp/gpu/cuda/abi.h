@@ -103,6 +103,7 @@ struct alignas(8) HipDeviceProperties {
     int*) \
   X(event_create,     cuEventCreate,            hipEventCreateWithFlags,   Handle*, unsigned) \
   X(event_record,     cuEventRecord,            hipEventRecord,            Handle, Handle) \
+  X(event_synchronize, cuEventSynchronize,      hipEventSynchronize,       Handle) \
   X(event_destroy,    cuEventDestroy_v2,        hipEventDestroy,           Handle)
 
 #define NR_COMPILER_ENTRY_POINTS(X) \

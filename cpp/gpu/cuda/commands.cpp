@@ -24,6 +24,7 @@ StreamCommands::~StreamCommands() {
   const bool may_shrink = !pooled_.empty() && drained_;
   if (abandoned || may_shrink) synchronize();
   if (mailbox_ != nullptr) memory_.give_back(mailbox_);
+  if (mark_ != nullptr) driver_.api().event_destroy(mark_);
 }
 
 bool StreamCommands::is_captured() const {
@@ -86,6 +87,17 @@ void StreamCommands::launch(const Launch& launch) {
 Status StreamCommands::synchronize() const noexcept {
   const OutsideCapture outside(driver_);
   return driver_.api().stream_synchronize(stream_);
+}
+
+void StreamCommands::mark() {
+  constexpr const char* kAction = "mark a place in the stream";
+  driver_.check(driver_.api().event_create(&mark_, kEventWithoutTiming), kAction);
+  driver_.check(driver_.api().event_record(mark_, stream_), kAction);
+}
+
+void StreamCommands::wait_for_mark() {
+  const OutsideCapture outside(driver_);
+  driver_.check(driver_.api().event_synchronize(mark_), "finish its work");
 }
 
 void StreamCommands::wait() {

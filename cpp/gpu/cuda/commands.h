@@ -25,6 +25,8 @@ class StreamCommands final : public Commands {
   Address counters() override;
   Mailbox mailbox() override;
   void launch(const Launch& launch) override;
+  void mark() override;
+  void wait_for_mark() override;
   void wait() override;
   void download(std::byte* host, Address source, std::int64_t bytes) override;
 
@@ -44,7 +46,8 @@ class StreamCommands final : public Commands {
   std::int64_t block_used_ = Memory::kCounterBytes;
   std::vector<Pointer> pooled_;
   std::uint32_t* mailbox_ = nullptr;
-  bool drained_ = false;  // nothing was launched since the last wait
+  Handle mark_ = nullptr;  // an event
+  bool drained_ = false;   // nothing was launched since the last wait
 };
 
 }  // namespace nr::gpu::cuda

@@ -66,16 +66,16 @@ void QueueCommands::launch(const Launch& launch) {
   if (encoder_ == nullptr) encoder_ = command_buffer()->computeCommandEncoder();
   if (encoder_ == nullptr) throw std::runtime_error(failure("make a command encoder"));
 
-  std::array<const MTL::Buffer*, kBindings> buffers{};
-  std::array<NS::UInteger, kBindings> offsets{};
-  for (int i = 0; i < kBindings; ++i) {
+  std::array<const MTL::Buffer*, kMetalBindings> buffers{};
+  std::array<NS::UInteger, kMetalBindings> offsets{};
+  for (int i = 0; i < kMetalBindings; ++i) {
     const Address binding = launch.bindings[i];
     buffers[i] = binding ? buffer_of(binding) : unused_;
     offsets[i] = offset_of(binding);
   }
   encoder_->setComputePipelineState(static_cast<MTL::ComputePipelineState*>(launch.kernel->handle));
-  encoder_->setBuffers(buffers.data(), offsets.data(), NS::Range(0, kBindings));
-  encoder_->setBytes(launch.arguments.data(), launch.arguments.size(), kBindings);
+  encoder_->setBuffers(buffers.data(), offsets.data(), NS::Range(0, kMetalBindings));
+  encoder_->setBytes(launch.arguments.data(), launch.arguments.size(), kMetalBindings);
   encoder_->dispatchThreadgroups(MTL::Size(launch.groups, 1, 1), MTL::Size(launch.threads, 1, 1));
 }
 

@@ -8,7 +8,6 @@ namespace nr::gpu {
 namespace {
 
 constexpr std::int64_t kRowReads = 4;
-constexpr std::int64_t kLineBytes = 128;
 
 std::int64_t power_below(std::int64_t x) {
   return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(x, 1)));
@@ -77,8 +76,10 @@ bool try_rows(Planner& p) {
   const bool regular = whole && packs_align(p, width, {});
   // Staged, narrow values at such a pitch would crowd into a few banks of threadgroup memory.
   const bool crowded = regular && p.item <= 2 && row.size >= 16;
+  // Where an output has many rows, a thread that meets the end of one holds up its SIMD group.
+  const std::int64_t odd_bytes = p.tuning.odd_row_bytes * (!whole && reduced.size() > 1 ? 8 : 1);
   if (p.plan.axes.size() > 1 && !crowded &&
-      row.size * p.item < (regular ? p.tuning.row_bytes : p.tuning.odd_row_bytes)) {
+      row.size * p.item < (regular ? p.tuning.row_bytes : odd_bytes)) {
     return false;
   }
 
@@ -125,7 +126,8 @@ bool try_columns(Planner& p) {
 
   // Wider packs make a strip narrower, and so deeper.
   const std::int64_t shortest = p.tuning.column_length * std::max<std::int64_t>(width / 4, 1);
-  const bool heavy = p.state > p.tuning.column_state * (width * p.item < kPackBytes ? 1 : 2);
+  const bool heavy =
+      p.state > p.tuning.column_state * (width * p.item < kPackBytes || p.masked ? 1 : 2);
   if (!indices_rise(p, reduced) || row.step.index != 0 || heavy || p.plan.length < shortest ||
       row.size * p.item < (regular ? p.tuning.column_bytes : p.tuning.odd_column_bytes)) {
     return false;

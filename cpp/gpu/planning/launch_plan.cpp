@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "gpu/operands.h"
 #include "gpu/planning/planner.h"
 
 namespace nr::gpu {
@@ -31,7 +32,7 @@ Bounds bounds_of(const ReductionPlan& plan, std::int64_t runs) {
 
 std::int64_t skew_of(const ArrayView* array, std::int64_t offset) {
   if (array == nullptr) return 0;
-  return (reinterpret_cast<std::intptr_t>(array->address.data) + offset) & (kPackBytes - 1);
+  return (address_of(*array) + offset) & (kPackBytes - 1);
 }
 
 void store_wide(const Traits& traits, double value, std::uint32_t* words) {
@@ -132,6 +133,7 @@ std::string describe(const LaunchPlan& plan, const Pass& pass) {
   const kernels::Grid& grid = pass.grid;
   std::string text = std::string(name_of(plan.variant.shape)) + " kernel, " +
                      counted(pass.groups, "threadgroup") + " of " + counted(kThreads, "thread");
+  if (grid.checks_offsets != 0) return text;
   if (grid.resumes != 0) return text + ", merging " + counted(grid.splits, "partial state");
   text += ", " + counted(grid.lanes, "lane") + " for each output";
   if (plan.variant.memory_kib > 0) {

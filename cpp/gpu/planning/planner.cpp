@@ -23,9 +23,10 @@ std::int64_t even_fan_in(std::int64_t splits, std::int64_t most) {
 
 kernels::Divisor divisor_of(std::int64_t value) {
   const auto divisor = static_cast<std::uint64_t>(value);
-  const std::uint64_t shift = std::bit_width(divisor - 1);
+  const std::uint32_t shift = std::bit_width(divisor - 1);
   const __uint128_t excess = (std::uint64_t{1} << shift) - divisor;
-  return {divisor, excess == 0 ? 0 : static_cast<std::uint64_t>((excess << 64) / divisor), shift};
+  const auto fraction = static_cast<std::uint64_t>(excess == 0 ? 0 : (excess << 64) / divisor);
+  return {divisor, fraction + 1, static_cast<std::uint32_t>(fraction >> 32) + 1, shift};
 }
 
 kernels::Step step_of(const Offsets& step) { return std::bit_cast<kernels::Step>(step); }
@@ -64,7 +65,9 @@ std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::
   const std::int64_t held = state * (variant.shape == Shape::kColumn ? variant.width : 1);
   if (variant.shape == Shape::kRagged && held <= 16)
     return static_cast<std::uint8_t>(tuning.groups_per_core + 1);
-  const std::int64_t quarters = held < 48 ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
+  const std::int64_t quarters = held < tuning.large_state         ? 4
+                                : held <= kernels::kExchangeBytes ? 3
+                                                                  : 2;
   return static_cast<std::uint8_t>(ceil_div(tuning.groups_per_core * quarters, 4));
 }
 
@@ -76,7 +79,7 @@ Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.orig
 
 kernels::Walk Planner::add_walk(std::span<const Axis> axes) {
   auto& digits = launch.digits;
-  const auto first = static_cast<std::uint32_t>(digits.size());
+  kernels::Walk walk{.first = static_cast<std::uint32_t>(digits.size())};
   const Axis* outermost = nullptr;
   for (const Axis& axis : axes) {
     if (axis.size == 1) continue;
@@ -84,12 +87,19 @@ kernels::Walk Planner::add_walk(std::span<const Axis> axes) {
       if (digits.size() == kernels::kManyDigits) {
         throw ValueError("this array has too many separate axes for a GPU");
       }
-      digits.push_back({divisor_of(outermost->size), step_of(outermost->step)});
+      const kernels::Digit digit{divisor_of(outermost->size), step_of(outermost->step)};
+      if (walk.is_nested != 0) {
+        digits.push_back(digit);
+      } else {
+        walk.innermost = digit;
+        walk.is_nested = 1;
+      }
     }
     outermost = &axis;
   }
-  return {first, static_cast<std::uint32_t>(digits.size()),
-          step_of(outermost != nullptr ? outermost->step : Offsets{})};
+  walk.end = static_cast<std::uint32_t>(digits.size());
+  if (outermost != nullptr) walk.outermost = step_of(outermost->step);
+  return walk;
 }
 
 kernels::HoppingWalk Planner::add_hopping_walk(const Axes& axes) {

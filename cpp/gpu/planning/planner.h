@@ -10,6 +10,7 @@ namespace nr::gpu {
 
 inline constexpr std::int64_t kThreads = kernels::kThreads;
 inline constexpr std::int64_t kPackBytes = 16;
+inline constexpr std::int64_t kLineBytes = kernels::kLineBytes;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/errors.h"
+#include "gpu/operands.h"
 #include "gpu/planning/tile.h"
 
 namespace nr::gpu {
@@ -29,6 +30,21 @@ bool has_packed_segments(const Planner& p, std::int64_t width) {
          drift.input % (width * p.item) == 0 && drift.mask % width == 0;
 }
 
+// As few batches of up to `length` values as cover the axes, lying along one of them.
+kernels::Batches batches_of(Planner& p, Axes axes, int which, std::int64_t length) {
+  const Axis along = axes[which];
+  const std::int64_t count = ceil_div(along.size, length);
+  const bool backward = along.step.index < 0;
+  axes[which].size = count;
+  axes[which].step.output = 1;
+  return {.walk = p.add_walk(axes),
+          .along = step_of(along.step * (backward ? -count : count)),
+          .count = static_cast<std::uint32_t>(count_of(axes)),
+          .shortest = static_cast<std::uint32_t>(along.size / count),
+          .longer = static_cast<std::uint32_t>(along.size % count),
+          .backward = backward ? 1U : 0U};
+}
+
 }  // namespace
 
 std::uint8_t segment_width(std::int64_t item, std::int64_t length) {
@@ -36,9 +52,10 @@ std::uint8_t segment_width(std::int64_t item, std::int64_t length) {
                                                    : 1);
 }
 
-// An eighth more than the values leaves room for padding.
+// An eighth more than the values leaves room for padding. The tile kernel may hold two.
 Variant staged_variant(const Traits& traits, Shape shape) {
-  const std::int64_t bytes = tuning_for(traits.vendor).tile_bytes * 9 / 8;
+  const std::int64_t bytes =
+      tuning_for(traits.vendor).tile_bytes * (shape == Shape::kTile ? 12 : 9) / 8;
   return {.shape = shape,
           .memory_kib = static_cast<std::uint8_t>(
               std::min<std::int64_t>(bytes, traits.threadgroup_bytes) / 1024)};
@@ -74,7 +91,11 @@ void plan_segments(Planner& p) {
 
 void plan_tiles(Planner& p) {
   Variant& variant = p.launch.variant = staged_variant(p.traits, Shape::kTile);
-  Tile tile = plan_tile(p, limits_of(variant, false));
+  TileLimits limits = limits_of(variant, false);
+  // Several states share a batch's lanes, which then stay in registers.
+  const bool wide_lanes = p.job.recipe.states.size() > 1 && p.state > 24;
+  limits.batch = kernels::kBatchBytes / std::max<std::int64_t>(p.item, wide_lanes ? 8 : 4);
+  Tile tile = plan_tile(p, limits);
   if (tile.reduced.inside.empty()) {
     tile.reduced.inside.push_back({1, {}, Role::kReduced});
     tile.reduced.short_size = 1;
@@ -89,33 +110,24 @@ void plan_tiles(Planner& p) {
       static_cast<int>(std::ranges::max_element(sizes[0], {}, &Axis::size) - sizes[0].begin());
   const Axis& along = sizes[0][longest];
   const std::int64_t others = length / along.size;
-  // A large state is a sign of lanes that are wider than the values.
-  const std::int64_t lane_bytes =
-      std::max({p.item, size_of(p.job.recipe.element), std::int64_t{p.state > 24 ? 8 : 4}});
-  const std::int64_t fewest = ceil_div(along.size, kernels::kBatchBytes / lane_bytes);
+  const std::int64_t fewest = ceil_div(along.size, limits.batch);
   const std::int64_t count = std::min(along.size, round_up(fewest * others, lanes) / others);
-  Axes batches = sizes[0];
-  batches[longest].size = count;
-  batches[longest].step.output = 1;
-
-  auto& args = p.launch.shape.emplace<kernels::TileReduceArgs>();
-  args.tile = tile.args;
-  args.tiling = tiling_of(p, tile.reduced);
-  args.tiles = count_of(tile.reduced.tiles);
-  args.batches = p.add_walk(batches);
-  args.backward = along.step.index < 0 ? 1 : 0;
-  args.along = step_of(along.step * (args.backward != 0 ? -count : count));
-  for (int i = 0; i < 2; ++i) {
-    const std::int64_t size = sizes[i][longest].size;
-    args.batch_count[i] = count_of(sizes[i]) / size * count;
-    args.shortest[i] = size / count;
-    args.longer[i] = size % count;
-  }
   variant.reads =
       static_cast<std::uint8_t>(round_up(ceil_div(along.size, count), kernels::kBatchGrain));
 
+  auto& args = p.launch.shape.emplace<kernels::TileReduceArgs>();
+  args.tile = tile.args;
+  Axes& tiles = tile.reduced.tiles;
+  if (!tiles.empty()) {
+    tiles[0].step.output = 1;
+    args.short_tile = tiles[0].size - 1;
+  }
+  args.tiles = p.add_walk(tiles);
+  args.tile_count = count_of(tiles);
+  for (int i = 0; i < 2; ++i) args.batches[i] = batches_of(p, sizes[i], longest, variant.reads);
+
   p.set_grid(count_of(tile.kept.tiles), slots, lanes);
-  p.split(count_of(tile.reduced.tiles));
+  p.split(count_of(tiles));
 }
 
 void plan_ragged(Planner& p) {
@@ -139,8 +151,7 @@ void plan_ragged(Planner& p) {
   const std::int64_t slots = tile.args.outputs[0];
   const std::int64_t lanes = kThreads / slots;
   const std::int64_t reach = std::min<std::int64_t>(offsets.strides[0] * runs, 0);
-  const std::int64_t skew =
-      (reinterpret_cast<std::intptr_t>(offsets.address.data) + reach) & (kPackBytes - 1);
+  const std::int64_t skew = (address_of(offsets) + reach) & (kPackBytes - 1);
   p.launch.offsets_bound = reach - skew;
   variant.offsets = offsets.dtype;
   const bool plain = !offsets.swapped && (skew | offsets.strides[0]) % size_of(offsets.dtype) == 0;

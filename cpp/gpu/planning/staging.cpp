@@ -13,6 +13,7 @@ struct Layout {
   Axes rows;             // the axes that are walked, with input and output steps
   std::int64_t run = 0;  // bytes that are copied together
   std::int64_t bytes = 0;
+  bool long_runs = false;  // all threads share each, and its copy lies as it does in cache lines
 };
 
 std::int64_t most_packs(std::int64_t run) { return ceil_div(run + kPackBytes - 1, kPackBytes); }
@@ -32,8 +33,8 @@ Layout gathered(const Axes& tile, const Staged& array) {
 }
 
 // Nearly contiguous runs, gaps and all. A pitch leaves the same remainder by 16 as its step does,
-// so aligned packs stay aligned; and it is no multiple of 32, so rows start in different banks.
-// `bytes` is 0 if the array has no such runs.
+// so aligned packs stay aligned; and for short runs it is no multiple of 32, so that rows start in
+// different banks. `bytes` is 0 if the array has no such runs.
 Layout in_runs(const Axes& tile, const Staged& array) {
   Layout layout;
   layout.run = array.item;
@@ -45,9 +46,10 @@ Layout in_runs(const Axes& tile, const Staged& array) {
     if (step % array.item != 0) return layout;
     // A SIMD group reads along this axis, one value from each of its rows. Rows of many values at
     // a very even step would take longer to read from the banks than to fetch.
-    const bool crowds = array.padded && axis.role == Role::kKept && kept < 32 && step % 32 == 0 &&
-                        step >= layout.run &&
-                        all / kept * std::min<std::int64_t>(step & -step, 128) > 4 * step;
+    const bool crowds =
+        array.crowding > 0 && axis.role == Role::kKept && kept < 32 && step % 32 == 0 &&
+        step >= layout.run &&
+        all / kept * std::min<std::int64_t>(step & -step, 128) > array.crowding * step;
     if (step == 0 || (step > 0 && step <= layout.run + kSectorBytes && !crowds)) {
       layout.run += step * (axis.size - 1);
     } else {
@@ -60,15 +62,19 @@ Layout in_runs(const Axes& tile, const Staged& array) {
   if (layout.run < kPackBytes) return layout;
 
   std::int64_t bytes = most_packs(layout.run) * kPackBytes;
+  const auto is_kept = [&](int i) { return tile[i].role == Role::kKept; };
+  layout.long_runs =
+      outside.empty() || (bytes > kThreads * kPackBytes && std::ranges::none_of(outside, is_kept));
+  const std::int64_t period = layout.long_runs ? kLineBytes : kPackBytes;
   for (const int i : outside) {
-    std::int64_t pitch = bytes + ((layout.steps[i] - bytes) & (kPackBytes - 1));
-    if (pitch % 32 == 0) pitch += kPackBytes;
+    std::int64_t pitch = bytes + ((layout.steps[i] - bytes) & (period - 1));
+    if (pitch % 32 == 0 && !layout.long_runs) pitch += kPackBytes;
     layout.rows.push_back(
         {tile[i].size, {.input = layout.steps[i], .output = pitch}, tile[i].role});
     layout.steps[i] = pitch;
     bytes += pitch * (tile[i].size - 1);
   }
-  layout.bytes = bytes + kPackBytes;
+  layout.bytes = bytes + period;
   return layout;
 }
 
@@ -91,10 +97,16 @@ kernels::Stage plan_stage(Planner& planner, Axes& tile, const Staged& array, std
     pieces.push_back({count, {.input = from, .output = to}, Role::kKept});
   };
   std::int64_t grain = plain ? array.item : 1;
+  std::int64_t shared_packs = 0;
   if (has_runs) {
     grain = kPackBytes;
     const bool aligned = (drift | drift_of(layout.rows).input) % kPackBytes == 0;
-    add_pieces(aligned ? ceil_div(layout.run, grain) : most_packs(layout.run), grain, grain);
+    const std::int64_t packs = aligned ? ceil_div(layout.run, grain) : most_packs(layout.run);
+    if (layout.long_runs) {
+      shared_packs = packs;
+    } else {
+      add_pieces(packs, grain, grain);
+    }
   } else if (const std::int64_t part = array.swapped_bytes; part > 0) {
     add_pieces(part, 1, -1);
     add_pieces(array.item / part, part, part);
@@ -111,8 +123,10 @@ kernels::Stage plan_stage(Planner& planner, Axes& tile, const Staged& array, std
           .lowest = static_cast<std::uint64_t>(lowest),
           .highest = static_cast<std::uint64_t>(highest),
           .count = static_cast<std::uint32_t>(count_of(pieces)),
-
           .grain = static_cast<std::uint32_t>(grain),
+          .packs = static_cast<std::uint32_t>(shared_packs),
+          .skew_mask = static_cast<std::uint32_t>((shared_packs > 0 ? kLineBytes : grain) - 1),
+          .phase = static_cast<std::uint32_t>(array.binding - start),
           .start = static_cast<std::uint32_t>(start +
                                               std::max<std::int64_t>(array.swapped_bytes - 1, 0)),
           .origin = static_cast<std::uint32_t>(start)};

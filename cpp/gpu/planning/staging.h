@@ -10,9 +10,10 @@ namespace nr::gpu {
 // The input or the mask.
 struct Staged {
   std::int64_t Offsets::* step;
+  std::int64_t binding;  // its address
   std::int64_t item;
   std::int64_t swapped_bytes;  // of each part of a value, if it is byte-swapped
-  bool padded;                 // rows may be moved apart, to spread them over the banks
+  std::int64_t crowding;       // from which rows are moved apart, over the banks; 0 for never
 };
 
 // The room that a tile with these axes needs, wherever the array lies.

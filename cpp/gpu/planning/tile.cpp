@@ -1,8 +1,11 @@
 #include "gpu/planning/tile.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <numeric>
 
+#include "gpu/operands.h"
 #include "gpu/planning/staging.h"
 
 namespace nr::gpu {
@@ -24,13 +27,18 @@ std::int64_t outputs_within(const Planner& p, std::int64_t bytes) {
   return std::min(outputs, kThreads);
 }
 
-// A few tiles are made equal. Many are made a round size, so that they start on whole sectors.
-std::int64_t cut(std::int64_t size, std::int64_t most) {
-  if (size <= most) return std::max<std::int64_t>(size, 1);
-  const std::int64_t tiles = ceil_div(size, most);
-  const std::int64_t unit = most >= 128 ? 32 : 1;
+// A few tiles are made equal. Many are made a round size, so that they start on whole cache lines,
+// and their outputs fill whole SIMD groups.
+std::int64_t cut(const Axis& axis, std::int64_t most) {
+  if (axis.size <= most) return std::max<std::int64_t>(axis.size, 1);
+  const std::int64_t tiles = ceil_div(axis.size, most);
+  std::int64_t unit = most >= 128 ? 32 : 1;
+  if (!is_kept(axis)) {
+    unit = kLineBytes / std::gcd(kLineBytes, axis.step.input);
+    while (unit > 1 && 16 * unit > most) unit /= 2;
+  }
   if (tiles > 16) return most / unit * unit;
-  return std::min(most, round_up(ceil_div(size, tiles), unit));
+  return std::min(most, round_up(ceil_div(axis.size, tiles), unit));
 }
 
 // Gives the axes of one role up to `most` elements, and returns how many they took.
@@ -39,19 +47,30 @@ std::int64_t fill(const Planner& p, bool kept, std::int64_t most, Extents& exten
   for (int i = 0; i < p.plan.axes.size(); ++i) {
     const Axis& axis = p.plan.axes[i];
     if (is_kept(axis) != kept) continue;
-    extents[i] = cut(axis.size, most);
+    extents[i] = cut(axis, most);
     most = extents[i] < axis.size ? 1 : most / extents[i];
     count *= extents[i];
   }
   return count;
 }
 
+// Up to `length` values for each output, such that few places in its lanes' batches stay empty.
+std::int64_t in_full_batches(std::int64_t length, std::int64_t lanes, std::int64_t longest) {
+  const std::int64_t batches = lanes * ceil_div(std::max<std::int64_t>(length / lanes, 1), longest);
+  const std::int64_t each = (length / batches + 1) / kernels::kBatchGrain * kernels::kBatchGrain;
+  return each > 0 ? std::min(length, batches * each) : length;
+}
+
 Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t values) {
-  // Short runs waste bandwidth, but a small array has more to lose from a merge across cores.
-  const std::int64_t fewest = outputs_within(p, p.is_small() ? 32 : p.tuning.run_bytes);
+  // Short runs waste bandwidth, but a smaller array has more to lose from a merge across cores.
+  const bool is_middling = p.plan.outputs * p.plan.length <= p.tuning.middling_bytes / p.traffic(1);
+  const std::int64_t fewest =
+      outputs_within(p, p.is_small() ? 32 : p.tuning.run_bytes / (is_middling ? 2 : 1));
   std::int64_t outputs = values / std::max<std::int64_t>(p.plan.length, 1);
   if (outputs < fewest && !limits.whole) {
-    const std::int64_t spread = p.is_small() ? p.plan.outputs / p.traits.cores : kThreads;
+    const std::int64_t spread =
+        is_middling ? std::max(p.plan.outputs / p.traits.cores, p.is_small() ? 0 : kThreads / 4)
+                    : kThreads;
     outputs =
         std::clamp(spread, fewest, std::max(fewest, outputs_within(p, 8 * p.tuning.run_bytes)));
   }
@@ -60,8 +79,12 @@ Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t val
   outputs =
       fill(p, true, std::clamp<std::int64_t>(outputs, 1, std::min(limits.most_outputs, values)),
            extents);
-  fill(p, false, limits.whole ? p.plan.length : std::min(values / outputs, limits.most_length),
-       extents);
+  std::int64_t length =
+      limits.whole ? p.plan.length : std::min(values / outputs, limits.most_length);
+  if (limits.batch > 0 && length < p.plan.length) {
+    length = in_full_batches(length, std::max<std::int64_t>(kThreads / outputs, 1), limits.batch);
+  }
+  fill(p, false, length, extents);
   return extents;
 }
 
@@ -76,30 +99,96 @@ Axes inside_of(const Axes& axes, const Extents& extents) {
 Staged staged_input(const Planner& p, const TileLimits& limits) {
   const ArrayView& input = p.job.reduction.input;
   const std::int64_t part = is_complex(input.dtype) ? p.item / 2 : p.item;
-  return {&Offsets::input, p.item, input.swapped && part > 1 ? part : 0, limits.padded};
+  return {&Offsets::input, address_of(input) + p.launch.bound.input, p.item,
+          input.swapped && part > 1 ? part : 0, limits.padded ? p.tuning.crowding : 0};
 }
 
-Staged staged_mask(const TileLimits& limits) { return {&Offsets::mask, 1, 0, limits.padded}; }
+Staged staged_mask(const Planner& p, const TileLimits& limits) {
+  return {&Offsets::mask, address_of(*p.job.reduction.where) + p.launch.bound.mask, 1, 0,
+          limits.padded ? p.tuning.crowding : 0};
+}
 
-Extents largest_fit(const Planner& p, const TileLimits& limits) {
-  const std::int64_t room = limits.end - limits.start;
-  const std::int64_t share = p.plan.outputs * p.plan.length / (2 * p.traits.cores);
-  std::int64_t values = std::min(std::max(share, p.tuning.least_tile_bytes / p.traffic(1)),
-                                 std::min(p.tuning.tile_bytes, room - 64) / p.traffic(1));
-  while (true) {
+bool cuts_reductions(const Axes& axes, const Extents& extents) {
+  for (int i = 0; i < axes.size(); ++i) {
+    if (!is_kept(axes[i]) && extents[i] < axes[i].size) return true;
+  }
+  return false;
+}
+
+// A tile of up to `values` values.
+Extents largest_fit(const Planner& p, const TileLimits& limits, std::int64_t values) {
+  std::int64_t room = limits.end - limits.start;
+  const std::int64_t slack = (kLineBytes + 2 * kPackBytes) * (p.masked ? 2 : 1);
+  const auto most_values = [&] { return (room - slack) / p.traffic(1); };
+  values = std::min(values, most_values());
+  for (bool may_halve = limits.batch > 0;;) {
     const Extents extents = extents_for(p, limits, values);
+    if (may_halve && cuts_reductions(p.plan.axes, extents)) {
+      may_halve = false;
+      room /= 2;
+      if (values > most_values()) {
+        values = most_values();
+        continue;
+      }
+    }
     const Axes inside = inside_of(p.plan.axes, extents);
     const std::int64_t needed = room_for(inside, staged_input(p, limits)) +
-                                (p.masked ? room_for(inside, staged_mask(limits)) : 0);
+                                (p.masked ? room_for(inside, staged_mask(p, limits)) : 0);
     if (needed <= room) return extents;
     values = std::max<std::int64_t>(count_of(inside) * room / needed * 31 / 32, 1);
+  }
+}
+
+// Tiles are as large as they can be, unless cores would then idle: at first, or in the last wave.
+Extents choose_extents(const Planner& p, const TileLimits& limits) {
+  const std::int64_t all = p.plan.outputs * p.plan.length;
+  const std::int64_t values =
+      std::max(all / (2 * p.traits.cores), p.tuning.least_tile_bytes / p.traffic(1));
+  if (limits.batch == 0)
+    return largest_fit(p, limits, std::min(values, p.tuning.tile_bytes / p.traffic(1)));
+
+  const Extents largest = largest_fit(p, limits, values);
+  const std::int64_t tiles = ceil_div(all, count_of(inside_of(p.plan.axes, largest)));
+  const std::int64_t wave = p.traits.cores * resident_groups(p.tuning, p.launch.variant, p.state);
+  if (tiles <= wave || tiles > 4 * wave || cuts_reductions(p.plan.axes, largest)) return largest;
+  // Tiles come out a little smaller than they are asked to be.
+  const Extents even = largest_fit(p, limits, all / round_up(tiles, wave) * 9 / 8 + 1);
+  return cuts_reductions(p.plan.axes, even) ? largest : even;
+}
+
+std::int64_t output_spacing(const Axis& axis) { return std::abs(axis.step.output); }
+
+// Neighbouring tiles run together, so they go in the output's order. Where that is not the input's,
+// their scattered writes then meet in the cache, and reach memory as whole sectors.
+kernels::Tiling tiling_of(Planner& p, const Axes& tiles) {
+  Axes axes = tiles;
+  const std::int64_t across = axes.empty() ? 1 : axes[0].size;
+  std::int64_t pitch = 1;
+  for (const Axis& axis : tiles) {
+    if (output_spacing(axis) < output_spacing(tiles[0])) pitch *= axis.size;
+  }
+  if (pitch > 1) std::ranges::sort(axes, {}, output_spacing);
+  return {p.add_walk(axes), divisor_of(pitch), divisor_of(across)};
+}
+
+// Threads take a tile's outputs in the input's order, unless scattered writes would cost more than
+// scattered reads of threadgroup memory. In that order, a short tile's outputs simply come first.
+void walk_outputs(Planner& p, const Tile::Side& kept, kernels::TileArgs& args) {
+  std::array<Axes, 2> sizes{kept.inside, shortened(kept)};
+  const bool reorders = p.plan.length < p.tuning.scattered_bytes / p.item &&
+                        p.plan.kind != Kind::kRagged &&
+                        !std::ranges::is_sorted(kept.inside, {}, output_spacing);
+  for (int i = 0; i < 2; ++i) {
+    if (reorders) std::ranges::sort(sizes[i], {}, output_spacing);
+    args.kept[i] = i == 0 || reorders ? p.add_hopping_walk(sizes[i]) : args.kept[0];
+    args.outputs[i] = count_of(sizes[i]);
   }
 }
 
 }  // namespace
 
 Tile plan_tile(Planner& p, const TileLimits& limits) {
-  const Extents extents = largest_fit(p, limits);
+  const Extents extents = choose_extents(p, limits);
   Tile tile;
   Offsets& drift = tile.drift = p.origin();
   for (int i = 0; i < extents.size(); ++i) {
@@ -116,28 +205,13 @@ Tile plan_tile(Planner& p, const TileLimits& limits) {
   const std::int64_t mask_start =
       p.masked ? limits.start + room_for(inside, staged_input(p, limits)) : 0;
   tile.args = {.input = plan_stage(p, inside, staged_input(p, limits), drift.input, limits.start)};
-  if (p.masked) tile.args.mask = plan_stage(p, inside, staged_mask(limits), drift.mask, mask_start);
+  if (p.masked)
+    tile.args.mask = plan_stage(p, inside, staged_mask(p, limits), drift.mask, mask_start);
   for (const Axis& axis : inside) (is_kept(axis) ? tile.kept : tile.reduced).inside.push_back(axis);
 
-  tile.args.tiling = tiling_of(p, tile.kept);
-  tile.args.kept = p.add_hopping_walk(tile.kept.inside);
-  tile.args.outputs[0] = count_of(tile.kept.inside);
-  tile.args.outputs[1] = count_of(shortened(tile.kept));
+  tile.args.tiling = tiling_of(p, tile.kept.tiles);
+  walk_outputs(p, tile.kept, tile.args);
   return tile;
-}
-
-// Neighbouring tiles run together, so they go in the output's order. Where that is not the input's,
-// their scattered writes then meet in the cache, and reach memory as whole sectors.
-kernels::Tiling tiling_of(Planner& p, const Tile::Side& side) {
-  Axes axes = side.tiles;
-  const std::int64_t across = axes.empty() ? 1 : axes[0].size;
-  const auto spacing = [](const Axis& axis) { return std::abs(axis.step.output); };
-  std::int64_t pitch = 1;
-  for (const Axis& axis : side.tiles) {
-    if (spacing(axis) < spacing(side.tiles[0])) pitch *= axis.size;
-  }
-  if (pitch > 1) std::ranges::sort(axes, {}, spacing);
-  return {p.add_walk(axes), divisor_of(pitch), divisor_of(across)};
 }
 
 Axes shortened(const Tile::Side& side) {

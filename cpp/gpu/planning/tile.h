@@ -26,11 +26,13 @@ struct TileLimits {
   std::int64_t most_length;
   bool whole;  // a tile must hold whole reductions
   bool padded = true;
+  // If not 0, the tiles along reduced axes take turns in halves of the memory, and are read in
+  // batches of up to this many values.
+  std::int64_t batch = 0;
 };
 
 Tile plan_tile(Planner& planner, const TileLimits& limits);
 
-kernels::Tiling tiling_of(Planner& planner, const Tile::Side& side);
 // The inside axes of a short tile.
 Axes shortened(const Tile::Side& side);
 

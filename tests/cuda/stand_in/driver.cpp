@@ -319,6 +319,14 @@ Status event_record(Handle event, Handle handle) {
   return answer(static_cast<Event*>(event), Event{&stream, stream.added});
 }
 
+Status event_synchronize(Handle event) {
+  const std::scoped_lock lock(machine.mutex);
+  require_no_capture();
+  const Event& at = *static_cast<Event*>(event);
+  at.stream->run_until(at.count);
+  return 0;
+}
+
 Status event_destroy(Handle event) {
   delete static_cast<Event*>(event);
   return 0;

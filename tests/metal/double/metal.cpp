@@ -231,16 +231,17 @@ struct ComputeEncoder : Encoder {
     require(groups.width > 0 && groups.width * threads.width <= UINT32_MAX, "a grid out of range");
     const emulator::Program* program = pipeline->program;
     if (program == nullptr) return;
-    require(slots[gpu::kBindings].bytes.size() >= emulator::argument_bytes(*program),
+    require(slots[gpu::kMetalBindings].bytes.size() >= emulator::argument_bytes(*program),
             "the kernel's arguments are not bound at their index");
     std::array<std::byte*, gpu::kBindings> pointers{};
-    for (int i = 0; i < gpu::kBindings; ++i) {
+    for (int i = 0; i < gpu::kMetalBindings; ++i) {
       const Slot& slot = slots[i];
       require(slot.buffer.has_value(), "a buffer is not bound at its index");
       if (slot.buffer) pointers[i] = (*slot.buffer)->data + slot.offset;
     }
     add([=, bound = slots] {
-      emulator::run(*program, groups.width, threads.width, pointers, bound[gpu::kBindings].bytes);
+      emulator::run(*program, groups.width, threads.width, pointers,
+                    bound[gpu::kMetalBindings].bytes);
     });
   }
 

@@ -1,0 +1,107 @@
+// Faster ways for var and std to take in a batch.
+namespace nr {
+namespace kernels {
+
+// A batch's deviations from a center, their squares, and how many there are.
+template <class V>
+struct Deviations {
+  using Sums = Pair<Pair<V, Real<V>>, f32>;
+  V center;
+  NR_INLINE static Sums of(Deviations, V) { return Sums(); }
+};
+using AddEach = Both<Both<Add, Add>, Add>;
+template <class V>
+struct Link<AddEach, Deviations<V>> {
+  using Sums = typename Deviations<V>::Sums;
+  NR_INLINE static Sums of(Deviations<V> from, Sums sums, V x, bool keeps) {
+    // Predicates are not free beyond a word.
+    const bool zeroed = sizeof(V) > 4;
+    const V deviation = pick(keeps || !zeroed, x - from.center, splat<V>(0));
+    const Pair<V, Real<V>> next = {sums.first.first + deviation,
+                                   plus_square(sums.first.second, deviation)};
+    return {pick(keeps || zeroed, next, sums.first), keeps ? sums.second + 1 : sums.second};
+  }
+};
+
+// A batch's sum and count. The sum is in units of kBatchLimit, so that it cannot overflow.
+struct Shrunk {
+  template <class V>
+  NR_INLINE static Pair<V, f32> of(Shrunk, V) {
+    return Pair<V, f32>();
+  }
+};
+template <>
+struct Link<Both<Add, Add>, Shrunk> {
+  template <class V>
+  NR_INLINE static Pair<V, f32> of(Shrunk, Pair<V, f32> sums, V x, bool keeps) {
+    const Pair<V, f32> next = {multiply_add(x, V(1) / kBatchLimit, sums.first), sums.second + 1};
+    return pick(keeps, next, sums);
+  }
+};
+
+// A batch less a finite center. NaN is tested for anew, which is cheaper than remembering it.
+template <class B>
+struct Centered {
+  using Value = typename B::Value;
+  B batch;
+  Value center;
+  NR_INLINE static int count(Centered c) { return B::count(c.batch); }
+  NR_INLINE static Value value(Centered c, int i) { return B::value(c.batch, i) - c.center; }
+  NR_INLINE static bool keeps(Centered c, int i) {
+    return B::admits(c.batch, i) & !(B::skips_nan && is_nan(value(c, i)));
+  }
+};
+
+template <class V>
+struct Growth<Moments<V>> {
+  using Fold = Moments<V>;
+  using State = typename Fold::State;
+  using R = Real<V>;
+
+  template <class B>
+  NR_INLINE static State start(B batch, Is<kComplex>) {
+    return Fold::start(batch);
+  }
+  // Values of half the lanes' width, if they lie close together, add up exactly. That gives their
+  // mean in two words with no pivot.
+  template <class B>
+  NR_INLINE static State start(B batch, Is<kReal>) {
+    if (2 * B::own_bytes > sizeof(V)) return Fold::start(batch);
+    const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Shrunk());
+    const V n = V(sums.second), units = V(greater(sums.second, f32(1))) / kBatchLimit;
+    const V share = reciprocal(units), guess = sums.first * share;
+    const V center = multiply_add(multiply_add(-guess, units, sums.first), share, guess);
+    const V rest = if_finite(guess, multiply_add(-center, units, sums.first) * share, V(0));
+    // Doubles would not all fit in registers from one pass to the next.
+    const Centered<B> centered = {pick(sizeof(V) > 4, afresh(batch), batch),
+                                  if_finite(guess, center, V(0))};
+    const V squares = Chained<Add, Centered<B>, Euclidean>::all(centered, Euclidean());
+    return {exactly(n),
+            {if_finite(guess, center, guess), rest},
+            exactly(multiply_add(-n * rest, rest, squares))};
+  }
+  template <class B>
+  NR_INLINE static State start(B batch) {
+    return start(batch, typename About<V>::Tag());
+  }
+
+  // As the op does it, but with fused squares, and no merge for a thread's first batch.
+  template <class B>
+  NR_INLINE static State accumulate(State s, B batch) {
+    if (s.count.total < R((3 * B::count(batch) + 3) / 4)) {
+      const State more = start(batch);
+      if (s.count.total == 0) return more;
+      return Fold::merge(s, more);
+    }
+    const auto counted = fold<AddEach>(batch, Deviations<V>{finite_or_zero(s.mean.total)});
+    const Pair<V, R> sums = counted.first;
+    const Compensated<R> count = plus(s.count, R(counted.second));
+    const V deviation = sums.first - scaled(s.mean.error, R(counted.second));
+    const V drift = scaled(deviation, reciprocal(count.total));
+    const R excess = dot(s.mean.error, sums.first + deviation) + dot(deviation, drift);
+    return {count, plus(s.mean, drift), plus(s.m2, sums.second - finite_or_zero(excess))};
+  }
+};
+
+}  // namespace kernels
+}  // namespace nr
