@@ -4,6 +4,7 @@
 
 #include "cpu/items.h"
 #include "cpu/states.h"
+#include "cpu/tuning.h"
 
 namespace nr::cpu {
 namespace {
@@ -28,12 +29,39 @@ void visit_runs(const Axes& axes, int axis, i64 lane_step, Run run, int along, V
   }
 }
 
+template <class Visit>
+void for_each_run_along(const Axes& axes, int along, i64 output, i64 lanes, Visit visit) {
+  visit_runs(axes, axes.size() - 1, lanes, {0, 1, {.output = output}, {}, 1}, along, visit);
+}
+
 // The runs lie along the longest axis, so that there are few of them.
 template <class Visit>
 void for_each_run(const Tile& tile, i64 lanes, Visit visit) {
   const auto longest = std::ranges::max_element(tile.axes, {}, &Axis::size);
-  visit_runs(tile.axes, tile.axes.size() - 1, lanes, {0, 1, {.output = tile.output}, {}, 1},
-             static_cast<int>(longest - tile.axes.begin()), visit);
+  for_each_run_along(tile.axes, static_cast<int>(longest - tile.axes.begin()), tile.output, lanes,
+                     visit);
+}
+
+// For a tile that is not one piece of the output. Where it has long pieces, each is a gather.
+void scatter(const Kernels& kernels, const Tile& tile, i64 lanes, const std::byte* answers,
+             i64 size, std::byte* output) {
+  const auto* const along = std::ranges::find_if(tile.axes, [](const Axis& axis) {
+    return std::abs(axis.step.output) == 1 && axis.size >= kShortestGatheredRun;
+  });
+  if (along == tile.axes.end()) {
+    return for_each_run(tile, lanes, [&](const Run& run) {
+      copy_items(output + run.at.output * size, run.step.output * size, answers + run.lane * size,
+                 run.lane_step * size, size, run.count);
+    });
+  }
+  for_each_run_along(
+      tile.axes, static_cast<int>(along - tile.axes.begin()), tile.output, lanes,
+      [&](const Run& run) {
+        const i64 first = run.step.output < 0 ? run.count - 1 : 0;
+        kernels.gather({answers + (run.lane + first * run.lane_step) * size, answers + lanes * size,
+                        size, run.count, run.step.output * run.lane_step * size, nullptr, 1, 0,
+                        output + (run.at.output - first) * size});
+      });
 }
 
 // Branch-free, since empty runs come in no pattern.
@@ -103,9 +131,11 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
                 .order = reduction.order,
                 .answers = contiguous && !casts ? destination : workspace_.answers.data()};
   if (answer.counter != Recipe::kNoCounter) {
-    finish.counts = workspace_.counts.data();
-    finish.count = program_.states[answer.counter].leaves->count(
-        program_.planes_of(answer.counter, tile.states), lanes, workspace_.counts.data());
+    double* const counts =
+        answer.info->uses_count || reduction.fill != nullptr ? workspace_.counts.data() : nullptr;
+    finish.counts = counts;
+    const Program::State& counter = program_.states[answer.counter];
+    finish.count = counter.leaves->count(Program::planes_of(counter, tile.states), lanes, counts);
   }
   outcome_.lower(which, finish.count);
   if (reduction.center) {
@@ -117,7 +147,8 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
                  center_size, run.count);
     });
   }
-  program_.leaves_of(answer.op).finish(program_.planes_of(answer.state, tile.states), finish);
+  program_.leaves_of(answer.op).finish(
+      Program::planes_of(program_.states[answer.state], tile.states), finish);
 
   std::byte* answers = finish.answers;
   if (reduction.segments != nullptr && answer.info->indexes) {
@@ -137,11 +168,7 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
   }
   if (reduction.fill != nullptr && finish.count == 0)
     fill_empty(answers, finish.counts, lanes, *reduction.fill);
-  if (contiguous) return;
-  for_each_run(tile, lanes, [&](const Run& run) {
-    copy_items(output.address.data + run.at.output * size, run.step.output * size,
-               answers + run.lane * size, run.lane_step * size, size, run.count);
-  });
+  if (!contiguous) scatter(program_.kernels, tile, lanes, answers, size, output.address.data);
 }
 
 }  // namespace nr::cpu

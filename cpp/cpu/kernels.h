@@ -15,6 +15,9 @@ using i64 = std::int64_t;
 // No op has more lanes than this. Every buffer that a kernel is given has this many to spare.
 inline constexpr i64 kMostLanes = 32;
 
+// Up to this many rows, a cheap op takes four registers at a time and adds them in one chain.
+inline constexpr int kQuadRows = 12;
+
 // States with one array for each field: field f of lane i is item i at data + f * pitch.
 struct Planes {
   std::byte* data;
@@ -60,23 +63,24 @@ struct Sweep {
   i64 lane_step;
   i64 index;       // of the first row
   i64 index_step;  // not negative
-
   double order;
   int stale;        // leading lanes of each group whose states stay as they are
   bool fresh;       // the states hold nothing yet
+  bool strip;       // read a few rows of all groups at a time, if the leaves take strips
   bool one_output;  // all lanes of a group will be merged
   Stop stop;
   const std::byte* ahead;  // memory to prefetch,
   i64 pace;                // this many bytes of it for each row of each group
+  bool spread;             // from further on, and in several streams
 };
 
-// Starts a state from each of `runs` contiguous runs. Both `runs` and `length` are at least
-// Leaves::lanes.
+// Starts a state from each of `runs` contiguous runs. There are at least Leaves::lanes, and
+// that many values are read from the start of each, however short.
 struct RunSweep {
   const std::byte* data;
   i64 pitch;
   i64 runs;
-  i64 first, last;  // a part of the work to do, in multiples of Leaves::lanes; not which runs
+  i64 first, last;  // the part of the work to do now: multiples of the lanes, in its own order
   i64 lane;         // of the first state
   int length;
   i64 index;       // of each run's first value
@@ -98,6 +102,7 @@ struct Finish {
 struct Leaves {
   int lanes;
   bool settles;
+  bool takes_strips;
   // Without and with a mask. Returns whether every state has settled.
   std::array<bool (*)(Planes, const Sweep&), 2> sweep;
   int longest_run;  // 0 if there is no start_runs
@@ -105,14 +110,14 @@ struct Leaves {
   // Merges `lanes` states, from lane `first` of `from`, into the first of `into`. Their indices
   // move by `shift` on the way.
   void (*merge)(Planes into, Planes from, i64 first, i64 lanes, i64 shift);
-  // Writes how many values each state kept, and returns the fewest.
+  // Returns the fewest values that any state kept. `counts`, unless null, gets the number of each.
   double (*count)(Planes, i64 lanes, double* counts);
   void (*finish)(Planes, const Finish&);
 };
 
 // Copies item (row, lane) from source + row * row_step + offset(lane) to
-// target + row * pitch + lane * size. It may read anything below `end`, and may scribble on
-// kGatherSlack bytes after each row of the target, before it writes the next row.
+// target + row * pitch + lane * size. It may read anything below `end`, and unless `size` is a
+// power of two, scribble on kGatherSlack bytes after each row of the target before the next row.
 struct Gather {
   const std::byte* source;
   const std::byte* end;
@@ -132,7 +137,8 @@ using Convert = void (*)(const std::byte* from, std::byte* to, i64 count);
 
 struct Kernels {
   std::string_view name;
-  std::array<const Leaves*, kDTypeCount> leaves;                    // [dtype][op]
+  std::array<const Leaves*, kDTypeCount> leaves;     // [dtype][op]
+  std::array<const Leaves*, kDTypeCount> summaries;  // or null: the sweeps of var and ptp at once
   std::array<std::array<Convert, kDTypeCount>, kDTypeCount> casts;  // [from][to]
   std::array<Convert, kDTypeCount> swaps;
   std::array<Convert, kDTypeCount> screens;  // to bools that are false for NaN

@@ -21,7 +21,7 @@ class Chooser {
 
   // Lanes are the innermost kept axis, and each is read along its runs of memory.
   bool try_runs() {
-    restart(false);
+    restart(Method::kRuns);
     if (others_.size() < 2 || !suits_a_run(others_[0])) return false;
     const int kept = first_kept();
     if (kept < 0 || others_[kept].size < program_.lanes) return false;
@@ -30,13 +30,13 @@ class Chooser {
                                 capacity_));
     end_columns();
     lanes_.rows = 0;
-    lanes_.runs = true;
+
     return true;
   }
 
   // Columns are a run of memory: as many of the innermost axes as it takes to fill registers.
   bool try_in_place() {
-    restart(false);
+    restart(Method::kInPlace);
     while (!others_.empty() && continues_run(others_[0]) && lanes_.cut < 0 && lanes_.widened < 0) {
       if (!(others_[0].role == Role::kKept ? grow_by_kept() : grow_by_reduced())) break;
     }
@@ -46,7 +46,7 @@ class Chooser {
     if (plan_.axes[0].step.input != program_.input.size && run < kShortestGatheredRun) return false;
 
     end_columns();
-    lanes_.rows = lanes_.widened >= 0 || lanes_.interleaved ? 0 : choose_rows();
+    lanes_.rows = lanes_.widened >= 0 || lanes_.method == Method::kInterleaved ? 0 : choose_rows();
     const bool rows_inside = lanes_.rows >= 0 && lanes_.rows < first_kept();
     const i64 lane_bytes = program_.widest * (rows_inside ? others_[lanes_.rows].size : kStreams);
     const i64 most = std::min(capacity_, kTileBytes / lane_bytes);
@@ -58,7 +58,7 @@ class Chooser {
 
   // Lanes are the kept axes, and part of a reduced one if those are too few.
   void regroup() {
-    restart(true);
+    restart(Method::kRegrouped);
     if (rows_ride_along()) take_whole(0);
     lanes_.rows = !others_.empty() && others_[0].role == Role::kReduced ? 0 : choose_rows();
     const i64 rows = lanes_.rows < 0 ? 1 : std::min(others_[lanes_.rows].size, kBatch);
@@ -87,7 +87,7 @@ class Chooser {
       const i64 grain = rows_to_widen(width, program_, axis.size);
       const i64 rows = kInterleavedRowBytes / (width * program_.input.size);
       if (rows > 1) widen(0, rows > grain ? rows - rows % grain : rows);
-      lanes_.interleaved = true;
+      lanes_.method = Method::kInterleaved;
       return false;
     }
     if (width % program_.lanes == 0 || width >= 4 * program_.lanes) return false;
@@ -112,22 +112,27 @@ class Chooser {
     return true;
   }
 
-  // Shorter ones are better regrouped, and longer ones can pay for a state in each column.
+  // Shorter ones are better regrouped: for a costly op, it is the joins across lanes that tell.
+  i64 shortest_run() const {
+    if (!program_.is_light)
+      return program_.lanes * (program_.field_sizes.size() < kCostlyFields ? 2 : 3);
+    if (program_.passes.size() > 1 || is_complex(program_.recipe.element)) return program_.lanes;
+    return std::max(program_.lanes * 5 / 8, ceil_div(kShortestRunBytes, program_.input.size));
+  }
   bool suits_a_run(const Axis& run) const {
-    const i64 fewest = program_.is_light ? 1 : program_.field_sizes.size() < kCostlyFields ? 2 : 3;
     const bool gapless = run.step.input == program_.input.size;
-    if (run.role != Role::kReduced || run.step.index < 0 || run.size < fewest * program_.lanes ||
-        run.size > program_.longest_run || (!gapless && run.size < kShortestGatheredRun)) {
+    if (run.role != Role::kReduced || run.step.index < 0 || run.size > program_.longest_run ||
+        run.size < std::max(shortest_run(), gapless ? 0 : kShortestGatheredRun)) {
       return false;
     }
     const i64 repeats = plan_.length / run.size;
     const i64 group_bytes = run.size * program_.lanes * program_.widest;
-    if (group_bytes <= kRunGroupBytes && repeats <= 4) return true;
-    // Beyond that, only their streams are worth having.
+    if (group_bytes <= kRunGroupBytes && repeats <= kFewRepeats) return true;
+    // Beyond that, a state for each column would do as well, but for the streams.
     return bytes_ >= kUncachedBytes && program_.is_light && gapless && repeats <= kMostMergedRuns &&
-           run.size * program_.input.size >= 1024 &&
-           (program_.states.size() == 1 || group_bytes <= kFarthestLookahead) &&
-           group_bytes <= bytes_ / 64;
+           run.size * program_.input.size >= kCloseRowBytes &&
+           group_bytes <= bytes_ / (kMostTasks / 4) &&
+           (program_.passes.size() == 1 || group_bytes <= kFarthestLookahead);
   }
   bool continues_run(const Axis& axis) const {
     const Offsets unit = plan_.axes[0].step;
@@ -143,7 +148,7 @@ class Chooser {
   i64 shallowest_fold() const {
     if (plan_.outputs < program_.lanes) return 1;  // there is nothing to regroup
     const i64 registers = std::max<i64>(1, program_.state_bytes * program_.lanes / 32);
-    return std::clamp<i64>(1 + registers * registers, 3, kSureFold);
+    return std::clamp<i64>(1 + registers * registers, 2, kSureFold);
   }
   // Rows too short to transpose well are copied along with the kept axis above them, and folded.
   bool rows_ride_along() const {
@@ -155,12 +160,12 @@ class Chooser {
   }
   i64 strip_lanes() const {
     const i64 size = program_.input.size;
-    const i64 widest = std::min(capacity_, kStripBytes / size);
+    const i64 widest =
+        std::min(capacity_, (program_.takes_strips ? kStripBytes / 2 : kStripBytes) / size);
     if (bytes_ <= kTaskBytes) return widest;
     const i64 splits = 1 + plan_.length / (kInputPerPartialByte * program_.state_bytes / size);
     const i64 strips = ceil_div(std::min(tasks_for(bytes_), kMostTasks / 4), splits);
-    const i64 narrowest = kNarrowestStripBytes / (bytes_ < kUncachedBytes ? 2 : 1);
-    return std::min(widest, std::max(plan_.outputs / strips, narrowest / size));
+    return std::min(widest, std::max(plan_.outputs / strips, kNarrowestStripBytes / size));
   }
 
   // The innermost reduced axis of a useful length, or else the longest.
@@ -184,11 +189,10 @@ class Chooser {
     return found == others_.end() ? -1 : static_cast<int>(found - others_.begin());
   }
 
-  void restart(bool regrouped) {
+  void restart(Method method) {
     others_ = plan_.axes;
     lanes_.axes.resize(0);
-    lanes_.regrouped = regrouped;
-    lanes_.runs = lanes_.interleaved = false;
+    lanes_.method = method;
     lanes_.count = lanes_.most = 1;
     lanes_.depth = plan_.length;
     lanes_.cut = lanes_.rows = lanes_.widened = -1;

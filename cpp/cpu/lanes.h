@@ -6,13 +6,18 @@
 
 namespace nr::cpu {
 
+enum class Method : std::uint8_t {
+  kInPlace,      // the columns are contiguous, or nearly
+  kInterleaved,  // likewise, with rows from kStreams places at once, which memory answers faster
+  kRuns,         // the rows of each lane are contiguous instead
+  kRegrouped,    // neither, so they must be gathered
+};
+
 struct LaneChoice {
   // Innermost first. The first `column_axes` are the columns of a slab, and the rest count blocks.
   Axes axes;
   int column_axes;
-  bool regrouped;    // the columns are not a run in memory, and must be gathered
-  bool runs;         // the rows of each lane are a run in memory
-  bool interleaved;  // rows are taken from kStreams places at once, which memory answers faster
+  Method method;
   i64 columns;
   i64 count;  // of lanes in a tile
   i64 most;   // in any tile, since the last may be larger

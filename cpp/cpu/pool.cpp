@@ -49,15 +49,16 @@ bool spin_until(Done done) {
   return true;
 }
 
-class Serial final : public Tasks {
- public:
-  explicit Serial(std::int64_t count) : count_(count) {}
-  bool next(std::int64_t& task) override { return (task = next_++) < count_; }
-
- private:
-  std::int64_t count_;
-  std::int64_t next_ = 0;
-};
+void run_alone(std::int64_t count, const Poll& poll, const Body& body) {
+  struct Serial final : Tasks {
+    std::int64_t count = 0;
+    std::int64_t taken = 0;
+    bool next(std::int64_t& task) override { return (task = taken++) < count; }
+  } tasks;
+  tasks.count = count;
+  Pulse pulse(&poll, nullptr);
+  body(tasks, pulse);
+}
 
 // One job at a time. A caller that finds it taken works alone, and a helper makes room for it.
 class Pool {
@@ -193,12 +194,7 @@ void Pool::run(std::int64_t count, std::int64_t bytes, const Poll& poll, const B
   const auto leave = [](std::atomic<int>* callers) { --*callers; };
   const std::unique_ptr<std::atomic<int>, decltype(leave)> presence(&callers_, leave);
   const int free_threads = num_threads() - callers_++;
-  if (free_threads < 2 || taken_.exchange(true)) {
-    Serial tasks(count);
-    Pulse pulse(&poll, nullptr);
-    body(tasks, pulse);
-    return;
-  }
+  if (free_threads < 2 || taken_.exchange(true)) return run_alone(count, poll, body);
 
   const int threads =
       hire(static_cast<int>(std::min<std::int64_t>({free_threads, count, kMostThreads})));
@@ -257,13 +253,8 @@ void Pulse::check() {
 }
 
 void run_tasks(std::int64_t count, std::int64_t bytes, const Poll& poll, const Body& body) {
-  if (count > 1) {
-    pool().run(count, bytes, poll, body);
-    return;
-  }
-  Serial tasks(count);
-  Pulse pulse(&poll, nullptr);
-  body(tasks, pulse);
+  if (count <= 1) return run_alone(count, poll, body);
+  pool().run(count, bytes, poll, body);
 }
 
 }  // namespace nr::cpu

@@ -15,6 +15,15 @@ Operand operand_of(const ArrayView& view) {
   return {data, data != nullptr ? data + reach : nullptr, size_of(view.dtype)};
 }
 
+// The state that `op` would have, or -1.
+int find_state(const Recipe& recipe, Op op) {
+  for (int i = 0; i < recipe.states.size(); ++i) {
+    const OpInfo& info = *recipe.states[i].info;
+    if (info.fold == info_of(op, recipe.element).fold && !info.skips_nan) return i;
+  }
+  return -1;
+}
+
 }  // namespace
 
 Program::Program(const Reduction& call, const Recipe& steps)
@@ -25,24 +34,43 @@ Program::Program(const Reduction& call, const Recipe& steps)
       widest(std::max(input.size, size_of(steps.element))),
       converts(call.input.swapped || steps.element != call.input.dtype),
       longest_run(call.where == nullptr ? std::numeric_limits<int>::max() : 0),
-      is_light(!converts && !steps.indexes) {
+      is_light(!steps.indexes) {
   if (call.where != nullptr) mask = operand_of(*call.where);
   for (const Recipe::State& state : recipe.states) {
     const DType read = state.info->input;
-    const bool same = reads_as_it_is(*state.info, recipe.element);
-    const Leaves& leaves = leaves_of(state.op);
-    const FoldInfo& fold = *state.info->fold;
-    states.push_back({&leaves, &fold, field_sizes.size(),
-                      same ? nullptr : cast(recipe.element, read), size_of(read),
-                      state.screens_nan});
-    for (int i = 0; i < fold.field_count; ++i) field_sizes.push_back(fold.field_sizes[i]);
-    state_bytes += fold.state_size;
-    lanes = std::max<i64>(lanes, leaves.lanes);
-    widest = std::max(widest, size_of(read));
-    converts |= !same;
-    settles &= leaves.settles;
-    longest_run = std::min<i64>(longest_run, state.screens_nan ? 0 : leaves.longest_run);
-    is_light &= same && fold.field_count <= (is_complex(read) ? 4 : 2);
+    const Convert convert =
+        reads_as_it_is(*state.info, recipe.element) ? nullptr : cast(recipe.element, read);
+    states.push_back(
+        {&leaves_of(state.op), state.info->fold, -1, convert, size_of(read), state.screens_nan});
+  }
+  const auto lay_out = [&](State& state) {
+    state.first_plane = field_sizes.size();
+    for (int i = 0; i < state.fold->field_count; ++i)
+      field_sizes.push_back(state.fold->field_sizes[i]);
+    state_bytes += state.fold->state_size;
+    return state;
+  };
+  const Leaves* const summary = kernels.summaries[static_cast<int>(recipe.element)];
+  if (states.size() > 1 && summary != nullptr && call.where == nullptr) {
+    const int moments = find_state(recipe, Op::var);
+    const int range = find_state(recipe, Op::ptp);
+    if (moments >= 0 && range >= 0) {
+      passes.push_back(lay_out(states[moments])).leaves = summary;
+      lay_out(states[range]);
+    }
+  }
+  for (State& state : states) {
+    if (state.first_plane < 0) passes.push_back(lay_out(state));
+  }
+
+  for (const State& pass : passes) {
+    lanes = std::max<i64>(lanes, pass.leaves->lanes);
+    widest = std::max(widest, pass.size);
+    converts |= pass.convert != nullptr;
+    settles &= pass.leaves->settles;
+    takes_strips |= pass.leaves->takes_strips;
+    longest_run = std::min<i64>(longest_run, pass.screens_nan ? 0 : pass.leaves->longest_run);
+    is_light &= !converts && pass.fold->field_count <= (is_complex(recipe.element) ? 4 : 2);
   }
 }
 

@@ -31,8 +31,8 @@ struct Program {
   };
 
   // Where one state's fields lie among those of all states.
-  Planes planes_of(int state, Planes all) const {
-    return {all.data + states[state].first_plane * all.pitch, all.pitch};
+  static Planes planes_of(const State& state, Planes all) {
+    return {all.data + state.first_plane * all.pitch, all.pitch};
   }
   const Leaves& leaves_of(Op op) const {
     return kernels.leaves[static_cast<int>(recipe.element)][static_cast<int>(op)];
@@ -45,16 +45,18 @@ struct Program {
   const Recipe& recipe;
   const Kernels& kernels;
   Operand input{};
-  Operand mask{};  // with no data if there is none
-  FixedVector<State, kMaxOutputs + 2> states;
+  Operand mask{};                              // with no data if there is none
+  FixedVector<State, kMaxOutputs + 2> states;  // as the recipe lists them
+  FixedVector<State, kMaxOutputs + 2> passes;  // the same, but that one pass may feed two
   FixedVector<std::uint8_t, (kMaxOutputs + 2) * kMaxFields> field_sizes;  // one for each plane
   i64 state_bytes = 0;                                                    // of one lane
-  i64 lanes = 1;        // of the state that has the most
-  i64 widest = 1;       // the largest size that a value has on its way to the leaves
-  bool converts;        // values are swapped or cast on that way
-  bool settles = true;  // every state can
-  i64 longest_run;      // that every state can start from
-  bool is_light;        // the arithmetic is nothing beside the wait for memory
+  i64 lanes = 1;              // of the state that has the most
+  i64 widest = 1;             // the largest size that a value has on its way to the leaves
+  bool converts;              // values are swapped or cast on that way
+  bool settles = true;        // every state can
+  bool takes_strips = false;  // some pass does
+  i64 longest_run;            // that every state can start from
+  bool is_light;              // the arithmetic is nothing beside the wait for memory
 };
 
 }  // namespace nr::cpu

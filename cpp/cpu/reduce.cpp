@@ -31,11 +31,8 @@ Outcome plan_and_walk(const Reduction& reduction, const Recipe& recipe, const Po
 }  // namespace
 
 Outcome reduce(const Reduction& reduction, const Poll& poll) {
-  const Recipe recipe = make_recipe(reduction);
-  Outcome outcome;
-  if (!reduce_if_small(reduction, recipe, outcome))
-    outcome = plan_and_walk(reduction, recipe, poll);
-  return outcome;
+  if (const auto fewest = reduce_if_small(reduction)) return {*fewest};
+  return plan_and_walk(reduction, make_recipe(reduction), poll);
 }
 
 Outcome merge_records(const Reduction& reduction, const std::byte* records, i64 parts, i64 count,

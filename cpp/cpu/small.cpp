@@ -5,96 +5,195 @@
 
 #include "cpu/program.h"
 #include "cpu/tuning.h"
+#include "cpu/workspace.h"
 
 namespace nr::cpu {
 namespace {
 
 constexpr i64 kMostBytes = 64 << 10;
-constexpr i64 kRegisterBytes = 64;  // a row of complex numbers fills two
-constexpr i64 kPitch = 2 * kMostLanes * 8;
+constexpr i64 kMostOutputs = 256;
+// A register that would reach past the array's end is read from a copy.
+constexpr i64 kMostCopiedBytes = 8 << 10;
+constexpr i64 kPitch = plane_pitch(kMostOutputs);
 
-// The number of values, or 0 unless all are reduced and they lie in C order.
-i64 contiguous_length(const Reduction& reduction) {
-  const ArrayView& input = reduction.input;
-  i64 length = 1;
-  for (std::size_t axis = input.shape.size(); axis-- > 0;) {
-    if (input.shape[axis] == 1) continue;
-    if (!contains(reduction.axes, axis) || input.strides[axis] != length * size_of(input.dtype))
-      return 0;
-    length *= input.shape[axis];
+i64 registers_in(i64 values, i64 lanes) {
+  return values >> std::countr_zero(static_cast<std::uint64_t>(lanes));
+}
+
+// Into the first lane.
+void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i64 size,
+                    double order, Planes states) {
+  const i64 lanes = leaves.lanes;
+  Sweep sweep{.values = {values, 0, lanes * size},
+              .groups = 1,
+              .rows = registers_in(length, lanes),
+
+              .index_step = lanes,
+              .order = order,
+              .fresh = true,
+              .one_output = true,
+              .stop = Stop::kAtAnyLane};
+  const i64 over = length - sweep.rows * lanes;
+  if (!leaves.sweep[0](states, sweep) && over > 0) {
+    sweep.index = length - lanes;
+    sweep.values.data += sweep.index * size;
+    sweep.rows = 1;
+    sweep.stale = static_cast<int>(lanes - over);
+    sweep.fresh = false;
+    leaves.sweep[0](states, sweep);
   }
-  return length;
+  for (i64 half = lanes / 2; half > 0; half /= 2) leaves.merge(states, states, half, half, half);
+}
+
+// Nothing unless the input lies in C order, its reduced axes are adjacent, and the output is dense.
+std::optional<Box> box_of(const Reduction& reduction) {
+  const ArrayView& input = reduction.input;
+  Box box{input.address.data, 1, 1, 1};
+  for (std::size_t axis = input.shape.size(); axis-- > 0;) {
+    const i64 extent = input.shape[axis];
+    if (extent == 1) continue;
+    const i64 outputs = box.outer * box.inner;
+    if (extent == 0 || input.strides[axis] != outputs * box.length * size_of(input.dtype))
+      return {};
+    if (contains(reduction.axes, axis)) {
+      if (box.outer > 1) return {};
+      box.length *= extent;
+    } else {
+      if (reduction.output_strides[axis] != outputs) return {};
+      (box.length > 1 ? box.outer : box.inner) *= extent;
+    }
+  }
+  return box;
 }
 
 }  // namespace
 
-bool reduce_if_small(const Reduction& reduction, const Recipe& recipe, Outcome& outcome) {
+SmallReducer::SmallReducer(Op op, DType dtype) : size_(size_of(dtype)) {
+  if (!is_defined(op, dtype) || !reads_as_it_is(info_of(op, dtype), dtype)) return;
+  result_ = info_of(op, dtype).result;
+  const std::array outputs{Output{op, result_}};
+  const Reduction reduction{.input = {.dtype = dtype}, .element = dtype, .outputs = outputs};
+  const Recipe recipe = make_recipe(reduction);
+  const Program program(reduction, recipe);
   const Recipe::Answer& answer = recipe.answers[0];
-  const DType dtype = reduction.input.dtype;
-  const bool plain = recipe.answers.size() == 1 && recipe.states.size() == 1 &&
-                     recipe.element == dtype && reads_as_it_is(*answer.info, dtype) &&
-                     !reduction.input.swapped && !reduction.where && !reduction.segments &&
-                     !reduction.initial && !reduction.fill && !reduction.center &&
-                     !reduction.records;
-  const i64 size = size_of(dtype);
-  const i64 length = plain ? contiguous_length(reduction) : 0;
-  if (length == 0 || length * size > kMostBytes) return false;
+  leaves_ = program.states[0].leaves;
+  if (answer.counter != Recipe::kNoCounter) counter_ = program.states[answer.counter].leaves;
+  if (answer.info->unrounded != result_) round_ = program.cast(answer.info->unrounded, result_);
+  fields_ = program.states[0].fold->field_count;
+}
 
-  const Kernels& all = kernels();
-  const Leaves& leaves = all.leaves[static_cast<int>(dtype)][static_cast<int>(answer.op)];
-  alignas(64) std::array<std::byte, kMaxFields * kPitch> storage;
-  const Planes states{storage.data(), kPitch};
-  const std::byte* const values = reduction.input.address.data;
-  Sweep sweep{.values = {values, 0, size},
-              .groups = 1,
-              .rows = length,
-              .index_step = 1,
-              .order = reduction.order,
-              .fresh = true,
-              .one_output = length > kOneLaneLength,
-              .ahead = values};
-
-  if (length <= kOneLaneLength) {
-    // The first lane takes them all. The others read past the end, so they get a copy.
-    std::array<std::byte, kOneLaneLength * 16 + kRegisterBytes> copy;
-    std::memcpy(copy.data(), values, length * size);
-    std::memset(&copy[length * size], 0, kRegisterBytes);
-    sweep.values.data = copy.data();
-    leaves.sweep[0](states, sweep);
-  } else {
-    const i64 lanes = leaves.lanes;
-    sweep.values.row_step = lanes * size;
-    sweep.rows = length >> std::countr_zero(static_cast<std::uint64_t>(lanes));
-    sweep.index_step = lanes;
-    sweep.stop = Stop::kAtAnyLane;
-    const i64 over = length - sweep.rows * lanes;
-    if (!leaves.sweep[0](states, sweep) && over > 0) {
-      sweep.index = length - lanes;
-      sweep.values.data += sweep.index * size;
-      sweep.rows = 1;
-      sweep.stale = static_cast<int>(lanes - over);
-      sweep.fresh = false;
-      leaves.sweep[0](states, sweep);
+const SmallReducer& SmallReducer::of(Op op, DType dtype) {
+  static const auto all = [] {
+    std::array<std::array<SmallReducer, kOpCount>, kDTypeCount> table;
+    for (int i = 0; i < kDTypeCount; ++i) {
+      for (int j = 0; j < kOpCount; ++j) table[i][j] = {static_cast<Op>(j), static_cast<DType>(i)};
     }
-    for (i64 half = lanes / 2; half > 0; half /= 2) leaves.merge(states, states, half, half, half);
+    return table;
+  }();
+  return all[static_cast<int>(dtype)][static_cast<int>(op)];
+}
+
+SmallReducer::Way SmallReducer::way_for(const Box& box) const {
+  if (box.inner > 1) return Way::kColumns;
+  // One lane is quicker than a fold of many, and is all that a single column needs.
+  if (box.outer == 1) return box.length <= kOneLaneLength ? Way::kColumns : Way::kRow;
+  return box.length <= leaves_->longest_run ? Way::kRuns : Way::kNone;
+}
+
+i64 SmallReducer::bytes_read(const Box& box, Way way) const {
+  const i64 lanes = leaves_->lanes;
+  if (way == Way::kRuns)
+    return ((std::max(box.outer, lanes) - 1) * box.length + std::max(box.length, lanes)) * size_;
+  const i64 excess = way == Way::kColumns ? std::max<i64>(0, lanes - box.inner) : 0;
+  return (box.outer * box.length * box.inner + excess) * size_;
+}
+
+bool SmallReducer::takes(const Box& box) const {
+  const i64 outputs = box.outer * box.inner;
+  const i64 bytes = outputs * box.length * size_;
+  if (leaves_ == nullptr || outputs > kMostOutputs || bytes > kMostBytes) return false;
+  const Way way = way_for(box);
+  const i64 read = bytes_read(box, way);
+  return way != Way::kNone && (read == bytes || read <= kMostCopiedBytes);
+}
+
+void SmallReducer::start(const Leaves& leaves, const Box& box, Way way, double order,
+                         Planes states) const {
+  const i64 lanes = leaves.lanes;
+  if (way == Way::kRow) return start_from_row(leaves, box.data, box.length, size_, order, states);
+  if (way == Way::kRuns) {
+    const i64 runs = std::max(box.outer, lanes);
+    return leaves.start_runs(states, {box.data, box.length * size_, runs, 0, runs + lanes, 0,
+                                      static_cast<int>(box.length), 0, 1, order});
+  }
+  const i64 whole = std::max<i64>(1, registers_in(box.inner, lanes));
+  Sweep sweep{.values = {nullptr, lanes * size_, box.inner * size_},
+              .rows = box.length,
+              .lane_step = lanes,
+              .index_step = 1,
+              .order = order,
+              .fresh = true};
+  for (i64 block = 0; block < box.outer; ++block) {
+    const auto run = [&](i64 column, i64 groups) {
+      sweep.values.data = box.data + (block * box.length * box.inner + column) * size_;
+      sweep.lane = block * box.inner + column;
+      sweep.groups = groups;
+      leaves.sweep[0](states, sweep);
+    };
+    run(0, whole);
+    if (whole * lanes < box.inner) run(box.inner - lanes, 1);
+  }
+}
+
+double SmallReducer::reduce(Box box, std::byte* answers, double ddof, double order) const {
+  const Way way = way_for(box);
+  const i64 outputs = box.outer * box.inner;
+  const i64 bytes = outputs * box.length * size_;
+  alignas(64) std::array<std::byte, kMostCopiedBytes + kGatherSlack> copy;
+  if (const i64 read = bytes_read(box, way); read > bytes) {
+    for (i64 byte = bytes; byte < read; byte += kGatherSlack)
+      std::memset(&copy[byte], 0, kGatherSlack);
+    std::memcpy(copy.data(), box.data, bytes);
+    box.data = copy.data();
   }
 
-  std::array<double, kMostLanes> counts;
-  const bool counted = answer.counter != Recipe::kNoCounter;
-  const double count = outcome.push_back(counted ? leaves.count(states, 1, counts.data())
-                                                 : static_cast<double>(length));
+  alignas(64) std::array<std::byte, kMaxFields * kPitch> storage;
+  const Planes states{storage.data(), kPitch};
+  start(*leaves_, box, way, order, states);
+  std::array<double, kMostOutputs + kMostLanes> counts;
+  std::array<float, kMostOutputs> unrounded;
+  Finish finish{
+      .lanes = outputs,
+      .count = static_cast<double>(box.length),
+      .ddof = ddof,
+      .order = order,
+      .answers = round_ != nullptr ? reinterpret_cast<std::byte*>(unrounded.data()) : answers};
+  if (counter_ != nullptr) {
+    Planes counted = states;
+    if (counter_ != leaves_) {
+      counted.data += fields_ * kPitch;
+      start(*counter_, box, way, order, counted);
+    }
+    finish.counts = counts.data();
+    finish.count = counter_->count(counted, outputs, counts.data());
+  }
+  leaves_->finish(states, finish);
+  if (round_ != nullptr) round_(finish.answers, answers, outputs);
+  return finish.count;
+}
+
+std::optional<double> reduce_if_small(const Reduction& reduction) {
+  const ArrayView& input = reduction.input;
   const Output& output = reduction.outputs[0];
-  const bool casts = output.dtype != answer.info->unrounded;
-  Value unrounded;
-  leaves.finish(states, {.lanes = 1,
-                         .count = count,
-                         .ddof = reduction.ddof,
-                         .order = reduction.order,
-                         .answers = casts ? unrounded.bytes.data() : output.address.data});
-  if (casts)
-    all.casts[static_cast<int>(answer.info->unrounded)][static_cast<int>(output.dtype)](
-        unrounded.bytes.data(), output.address.data, 1);
-  return true;
+  const bool plain = reduction.outputs.size() == 1 && reduction.element == input.dtype &&
+                     !input.swapped && !reduction.where && !reduction.segments &&
+                     !reduction.initial && !reduction.fill && !reduction.center &&
+                     !reduction.records;
+  const std::optional<Box> box = plain ? box_of(reduction) : std::nullopt;
+  if (!box) return {};
+  const SmallReducer& reducer = SmallReducer::of(output.op, input.dtype);
+  if (!reducer.takes(*box) || reducer.result() != output.dtype) return {};
+  return reducer.reduce(*box, output.address.data, reduction.ddof, reduction.order);
 }
 
 }  // namespace nr::cpu

@@ -10,11 +10,12 @@ namespace {
 // Calls visit(plane, size, offset in a record) for each field of each state.
 template <class Visit>
 void for_each_plane(const Program& program, Planes planes, Visit visit) {
-  for (const Recipe::State& state : program.recipe.states) {
-    const FoldInfo& fold = *state.info->fold;
-    for (int field = 0; field < fold.field_count; ++field, planes.data += planes.pitch) {
-      visit(planes.data, i64{fold.field_sizes[field]},
-            state.record_offset + fold.field_offsets[field]);
+  for (int i = 0; i < program.states.size(); ++i) {
+    const FoldInfo& fold = *program.states[i].fold;
+    const Planes own = Program::planes_of(program.states[i], planes);
+    for (int field = 0; field < fold.field_count; ++field) {
+      visit(own.data + field * own.pitch, i64{fold.field_sizes[field]},
+            program.recipe.states[i].record_offset + fold.field_offsets[field]);
     }
   }
 }
@@ -31,10 +32,8 @@ void fill_states(const FoldInfo& fold, const StateRecord& record, Planes planes,
 }
 
 void clear_states(const Program& program, Planes planes, i64 lanes) {
-  for (int i = 0; i < program.states.size(); ++i) {
-    const FoldInfo& fold = *program.states[i].fold;
-    fill_states(fold, fold.identity, program.planes_of(i, planes), lanes);
-  }
+  for (const Program::State& state : program.states)
+    fill_states(*state.fold, state.fold->identity, Program::planes_of(state, planes), lanes);
 }
 
 void copy_states(const Program& program, Planes to, i64 to_lane, Planes from, i64 from_lane,
@@ -63,19 +62,18 @@ void scatter_states(const Program& program, Planes to, const i64* places, Planes
 }
 
 void merge_states(const Program& program, Planes into, Planes from, i64 lanes) {
-  for (int i = 0; i < program.states.size(); ++i) {
-    program.states[i].leaves->merge(program.planes_of(i, into), program.planes_of(i, from), 0,
-                                    lanes, 0);
-  }
+  for (const Program::State& state : program.states)
+    state.leaves->merge(Program::planes_of(state, into), Program::planes_of(state, from), 0, lanes,
+                        0);
 }
 
 void merge_parts(const Program& program, Planes planes, i64 parts, i64 lanes, i64 index_step) {
-  for (int i = 0; i < program.states.size(); ++i) {
-    const Planes own = program.planes_of(i, planes);
+  for (const Program::State& state : program.states) {
+    const Planes own = Program::planes_of(state, planes);
     for (i64 left = parts; left > 1;) {
       const i64 moved = left / 2;
       left -= moved;
-      program.states[i].leaves->merge(own, own, left * lanes, moved * lanes, left * index_step);
+      state.leaves->merge(own, own, left * lanes, moved * lanes, left * index_step);
     }
   }
 }

@@ -7,36 +7,48 @@
 namespace nr::cpu {
 namespace {
 
-i64 choose_rows_per_step(const Axis& rows, const Program& program, Tiling& tiling) {
+// In a cache, any two registers will do. From memory, the streams must be long enough to follow.
+bool suits_strips(const Axis& rows, const Program& program, const Tiling& tiling) {
+  const LaneChoice& lanes = tiling.lanes;
+  if (!program.takes_strips || program.converts || lanes.method != Method::kInPlace ||
+      rows.size <= 2 * kStreams || lanes.axes[0].step.input != program.input.size)
+    return false;
+  if (tiling.bytes < kUncachedBytes) return lanes.columns >= 2 * program.lanes;
+  return lanes.columns * program.input.size >= kNarrowestStreamedStripBytes;
+}
+
+i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   const i64 pitch = rows.step.input;
   const i64 row_bytes = lanes.columns * program.widest;
-  tiling.copies = false;
-  if (lanes.runs) return rows.size;
+  const bool cached = tiling.bytes < kUncachedBytes;
+  const auto evenly = [&](i64 most) { return ceil_div(rows.size, ceil_div(rows.size, most)); };
+  if (lanes.method == Method::kRuns) return rows.size;
   // An odd distance puts the streams in different sets of the cache.
-  if (lanes.interleaved) return kStreams * (kStreamBytes / pitch | 1);
-  if (lanes.regrouped || rows.size <= kStreams) return kBatch;
+  if (lanes.method == Method::kInterleaved) return kStreams * (kStreamBytes / pitch | 1);
+  if (lanes.method == Method::kRegrouped || rows.size <= kStreams) return kBatch;
+  if (tiling.strips) return evenly(kStripRows);
 
   // Rows close together are one stream, and as many are taken as the cache holds.
-  if (pitch <= kStepBytes / kBatch || row_bytes <= kStepBytes / kBatch / 4) {
-    if (rows.size <= kBatch) return kBatch;
-    const bool reread = program.states.size() > 1 || lanes.columns > program.lanes;
-    return std::max<i64>(
-               1, (reread ? kPieceBytes : kStepBytes) / kBatch / std::max(row_bytes, pitch)) *
-           kBatch;
+  if (pitch <= kCloseRowBytes || row_bytes <= kCloseRowBytes / 4) {
+    const bool reread = program.passes.size() > 1 || lanes.columns > program.lanes;
+    const i64 batches = (reread ? kPieceBytes : kStepBytes) / kBatch / std::max(row_bytes, pitch);
+    return std::max<i64>(1, batches) * kBatch;
   }
-  // A costly fold wants full batches, if they can be prefetched. Colliding ones must be copied.
-  const bool collide = pitch % kCacheWayBytes == 0;
-  const bool full = program.field_sizes.size() >= kCostlyFields && rows.size > 2 * kStreams &&
-                    (pitch <= kFarthestLookahead / kBatch || tiling.bytes < kUncachedBytes);
-  tiling.copies = collide && full;
-  const i64 streams = full ? kBatch : collide ? kStreams : 2 * kStreams;
-  return rows.size > 2 * streams ? streams : ceil_div(rows.size, ceil_div(rows.size, streams));
+  // A variance that is staged wants full batches, if they can be prefetched.
+  if (program.takes_strips && (cached || pitch <= kFarthestLookahead / kBatch)) return kBatch;
+  // Colliding rows leave room in their set for the states, unless memory needs all the streams.
+  if (pitch % kCacheWayBytes == 0)
+    return evenly(cached && program.is_light ? kStreams - 2 : kStreams);
+  if (!program.is_light) return evenly(2 * kStreams);
+  if (pitch % (kCacheWayBytes / 2) == 0) return evenly(kStreams);
+  return evenly(program.passes.size() == 1 ? kQuadRows : 2 * kStreams);
 }
 
 void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   const Axis all_rows = lanes.rows >= 0 ? lanes.others[lanes.rows] : Axis{1, {}, Role::kReduced};
+  tiling.strips = suits_strips(all_rows, program, tiling);
   const i64 rows = std::min(all_rows.size, choose_rows_per_step(all_rows, program, tiling));
   const i64 chunks = ceil_div(all_rows.size, rows);
   tiling.rows = {rows, all_rows.step, Role::kReduced};
@@ -62,7 +74,10 @@ void choose_tasks(const Program& program, Tiling& tiling) {
     if (axis.role == Role::kReduced) tiling.most_outputs /= axis.size;
   }
 
-  const i64 wanted = tasks_for(tiling.bytes);
+  // An index op searches a good part of each task's first values.
+  const i64 wanted = std::min(
+      tasks_for(tiling.bytes),
+      program.recipe.indexes && tiling.tile_count < kMostTasks ? kMostTasks / 4 : kMostTasks);
   if (wanted > tiling.tile_count && tiling.step_count > 1) {
     const i64 budget = std::min(tiling.bytes / kInputPerPartialByte, kMostPartialBytes);
     const i64 affordable = budget / (tiling.tile_count * tiling.most_outputs * program.state_bytes);
@@ -98,10 +113,11 @@ i64 stream_step(const Axes& loops, i64 values, i64 bytes_per_value) {
 void choose_lookahead(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   tiling.lookahead = 0;
-  if (tiling.bytes < kUncachedBytes || lanes.interleaved || plan.length == 0) return;
+  if (tiling.bytes < kUncachedBytes || lanes.method == Method::kInterleaved || plan.length == 0)
+    return;
   // The hardware follows a quick walk along rows better than any hint.
-  const bool along_rows = !lanes.regrouped && !lanes.runs && lanes.columns == program.lanes;
-  if (along_rows && program.is_light && program.states.size() == 1 &&
+  const bool along_rows = lanes.method == Method::kInPlace && lanes.columns == program.lanes;
+  if (along_rows && program.is_light && program.passes.size() == 1 &&
       program.lanes * program.input.size >= 32)
     return;
 
@@ -131,7 +147,8 @@ std::string describe(const Tiling& tiling) {
   using std::to_string;
   std::string text =
       to_string(tiling.tile_count) + " tiles of " + to_string(tiling.lanes.most) + " lanes, ";
-  text += tiling.lanes.runs ? "each a run" : tiling.lanes.regrouped ? "regrouped" : "in place";
+  constexpr std::array kMethods{"in place", "interleaved", "each a run", "regrouped"};
+  text += kMethods[static_cast<int>(tiling.lanes.method)];
   if (tiling.most_outputs < tiling.lanes.most)
     text += ", folded to " + to_string(tiling.most_outputs);
   text +=

@@ -20,8 +20,8 @@ struct Tiling {
   Axes steps;
   Axis rows;  // of one step
   i64 last_rows;
+  bool strips;    // as a Sweep has it
   int tail_loop;  // the loop among the steps that ends in a tail, or -1
-  bool copies;    // rows go through the cache even though they are contiguous
 
   i64 tile_count, step_count;
   i64 most_outputs;  // of a tile

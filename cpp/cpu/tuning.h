@@ -25,12 +25,18 @@ inline constexpr int kCostlyFields = 5;
 // A strip of columns is as wide as this, to amortise the start of each row's stream...
 inline constexpr i64 kStripBytes = 16 << 10;
 // ...unless it has to be narrower for every thread to have one.
-inline constexpr i64 kNarrowestStripBytes = 2 << 10;
+inline constexpr i64 kNarrowestStripBytes = 4 << 10;
 // Larger steps and tiles have less overhead, and smaller ones stay in the L1 and L2 caches.
 inline constexpr i64 kStepBytes = 32 << 10;
 inline constexpr i64 kTileBytes = 64 << 10;
 // What is staged, or read by several states, shares the L1 cache with its source.
 inline constexpr i64 kPieceBytes = 16 << 10;
+
+// Rows up to this far apart are one stream to the memory, and spread over the sets of the L1 cache.
+inline constexpr i64 kCloseRowBytes = 1 << 10;
+// Longer strips would have longer chains of additions.
+inline constexpr i64 kStripRows = 120;
+inline constexpr i64 kNarrowestStreamedStripBytes = 384;
 
 // Rows this far apart all fall in one set of the L1 cache, which holds kStreams of them. A core's
 // prefetchers follow twice as many streams.
@@ -45,8 +51,12 @@ inline constexpr i64 kFarthestLookahead = 192 << 10;
 inline constexpr i64 kInterleavedRowBytes = 2 << 10;
 inline constexpr i64 kShortestStreamBytes = 16 << 10;
 inline constexpr i64 kStreamBytes = 64 << 10;
+// A register that is emptier than this costs more than transposing its runs.
+inline constexpr i64 kShortestRunBytes = 20;
 // A register of runs should stay in the L1 cache for a second pass.
 inline constexpr i64 kRunGroupBytes = 32 << 10;
+// Each further run of a lane costs a merge.
+inline constexpr i64 kFewRepeats = 4;
 // Beyond this many plain merges, the low word of a sum would need a low word of its own.
 inline constexpr i64 kMostMergedRuns = 1024;
 

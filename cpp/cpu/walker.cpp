@@ -8,7 +8,6 @@
 #include "cpu/odometer.h"
 #include "cpu/pool.h"
 #include "cpu/states.h"
-
 #include "cpu/tuning.h"
 
 namespace nr::cpu {
@@ -103,8 +102,9 @@ class Walker {
     Slab slab{.blocks = {1},
               .rows = tiling_.rows,
               .columns = {1},
+              .strip = tiling_.strips,
               .fresh = true,
-              .copies = tiling_.copies,
+
               .stop = tiling_.stop};
     if (!lanes_.empty()) slab.columns = {1, lanes_[0].step, Role::kReduced};
     repeated_.resize(0);
@@ -141,7 +141,8 @@ class Walker {
       slab.at = corner + step.offsets();
       slab.rows.size = step.at_last(0) ? tiling_.last_rows : tiling_.rows.size;
       if (tiling_.lookahead > 0) slab.ahead = lookahead(corner, slab.at, i);
-      if (tiling_.lanes.interleaved ? feed_interleaved(slab) : feed(slab)) return true;
+      if (tiling_.lanes.method == Method::kInterleaved ? feed_interleaved(slab) : feed(slab))
+        return true;
       pulse_.worked(lanes * slab.rows.size);
       slab.fresh = false;
       if (tiling_.tail_loop >= 0 && step.at_last(tiling_.tail_loop)) {
@@ -180,11 +181,11 @@ class Walker {
   }
 
   bool feed(const Slab& slab) {
-    if (tiling_.lanes.runs) {
+    if (tiling_.lanes.method == Method::kRuns) {
       feeder_.feed_runs(slab, own_states());
       return false;
     }
-    if (tiling_.lanes.regrouped)
+    if (tiling_.lanes.method == Method::kRegrouped)
       return feeder_.feed_regrouped(slab, job_.values, job_.mask, own_states());
     if (repeats_ == 1) return feeder_.feed(slab, own_states());
     bool settled = true;
@@ -230,7 +231,7 @@ void walk(const ReductionPlan& plan, const Program& program, SharedOutcome& outc
   if (plan.outputs == 0) return;
   const Tiling tiling = make_tiling(plan, program);
   Job job{plan, program, tiling, outcome};
-  if (tiling.lanes.regrouped && plan.length > 0) {
+  if (tiling.lanes.method == Method::kRegrouped && plan.length > 0) {
     Axes lanes = tiling.lanes.axes;
     if (const int cut = tiling.lanes.cut; cut >= 0)
       lanes[cut].size = std::max(lanes[cut].size, tiling.lanes.last_chunk);

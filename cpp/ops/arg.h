@@ -2,21 +2,28 @@
 namespace nr {
 namespace ops {
 
-// Given that `best` is the extreme of some values, whether x is one that attains it.
-template <class V>
+// Given that `best` is the extreme of a batch B, whether its value x is one that attains it.
+template <class B, class V>
 NR_INLINE auto attains(V x, V best) {
+  if (B::skips_nan) return x == best;
   return x == best || is_nan(x);
 }
 
-// The lowest rank at which a batch attains its extreme, or the highest if it keeps nothing.
+// Above every real rank, and yet safe to turn into a position.
+template <class Rank>
+NR_INLINE Rank no_rank() {
+  return splat<Rank>(sizeof(Scalar<Rank>) < 4 ? i32(Limits<Scalar<Rank>>::highest()) : 1 << 20);
+}
+
+// The lowest rank at which a batch attains its extreme, or none if it keeps nothing.
 template <class Rank, class B>
 NR_INLINE Rank first_rank(B batch, typename B::Value best) {
-  const Rank none = Limits<Rank>::highest();
+  const Rank none = no_rank<Rank>();
   Rank first = none;
   const int count = B::count(batch);
   NR_UNROLL
   for (int i = 0; i < count; ++i) {
-    const auto found = B::keeps(batch, i) && attains(B::value(batch, i), best);
+    const auto found = B::keeps(batch, i) && attains<B>(B::value(batch, i), best);
     first = lesser(first, pick(found, B::template rank<Rank>(batch, i), none));
   }
   return first;
@@ -39,25 +46,30 @@ struct FirstExtreme {
     return ahead || (is_nan(a.value) && !is_nan(b.value)) || (level && a.index < b.index);
   }
   template <class B>
+  NR_INLINE static V extreme_of(B batch) {
+    return fold<Select<B::skips_nan != 0, ExtremeOrEither<Maximum>, Join>>(batch, Itself());
+  }
+  template <class B>
   NR_INLINE static State locate(B batch, V best) {
     const Rank first = first_rank<Rank>(batch, best);
     const Index index = B::position(batch, convert<i64>(first));
-    return {B::dense ? index : pick(first == Limits<Rank>::highest(), nowhere(), index), best};
+    return {B::dense ? index : pick(first == no_rank<Rank>(), nowhere(), index), best};
   }
 
   NR_INLINE static State identity() { return {nowhere(), Join::identity(V())}; }
   template <class B>
   NR_INLINE static State start(B batch) {
-    return locate(batch, fold<Join>(batch, Itself()));
+    return locate(batch, extreme_of(batch));
   }
   // Few batches of a long reduction hold a new extreme, and only those are searched.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    const State hope = {B::position(batch, Index(0)), fold<Join>(batch, Itself())};
+    const State hope = {B::position(batch, Index(0)), extreme_of(batch)};
+    if (!any_lane(!(Maximum ? hope.value < s.value : s.value < hope.value))) return s;
     const auto wins = beats(hope, s);
     if (!any_lane(wins)) return s;
     const V bar = joined_over_output<Join>(batch, Join::of(hope.value, s.value));
-    if (!any_lane(wins && attains(hope.value, bar))) return s;
+    if (!any_lane(wins && attains<B>(hope.value, bar))) return s;
     return merge(s, locate(batch, hope.value));
   }
   NR_INLINE static State merge(State a, State b) { return pick(beats(b, a), b, a); }

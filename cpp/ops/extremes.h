@@ -74,7 +74,8 @@ struct RangeRule {
   using Result = E;
   enum { traits = kNoIdentity };
   template <class V>
-  using Fold = Joined<V, Both<SmallestOrEither, Largest>, Twice>;
+  using Fold =
+      Joined<V, IfFamily<E, kBoolean, Both<And, Or>, Both<SmallestOrEither, Largest>>, Twice>;
   template <class S, class F>
   NR_INLINE static auto finish(S s, F) {
     return Answer::of(s.value);

@@ -128,7 +128,7 @@ struct GroupedProduct {
       V group = V(1);
       NR_UNROLL
       for (int i = first; i < end; ++i) {
-        look_ahead(batch, i);
+        look_ahead<1>(batch, i);
         group = group * pick(B::keeps(batch, i), B::value(batch, i), V(1));
       }
       product = first == 0 ? convert<u64>(group) : product * convert<u64>(group);

@@ -2,6 +2,20 @@
 namespace nr {
 namespace ops {
 
+// Two passes: one for a rough mean, and one for the sums about it, which also measure what it
+// missed. If the first had only a sample, the second is repeated while its sums cancel.
+template <class Fold, class B>
+NR_INLINE typename Fold::State start_from_sums(B batch) {
+  const B sample = sample_of(batch);
+  const bool is_whole = B::count(sample) == B::count(batch);
+  auto center = Fold::first_center(sample, is_whole);
+  for (int passes = is_whole ? 1 : 3;;) {
+    auto sums = Fold::sums_about(center, batch);
+    if (--passes == 0 || !any_lane(Fold::cancels(sums))) return Fold::from_sums(center, sums);
+    center = Fold::better_center(center, sums);
+  }
+}
+
 // A count, a mean and M2, the sum of squared deviations. Each has two words, so the count is
 // exact, and a mean far larger than the spread costs no accuracy. M2 is NaN only if a value was.
 template <class V>
@@ -14,10 +28,10 @@ struct Moments {
     Compensated<R> m2;
   };
 
-  struct Deviation {
-    V center;
-    NR_INLINE static V of(Deviation d, V x) { return x - d.center; }
-  };
+  // Of a batch's deviations from a finite center and of their squares, and its count.
+  using Sums = Pair<Pair<V, R>, R>;
+  using Together = Both<Both<Add, Add>, Add>;
+
   struct DeviationAndSquare {
     V center;
     NR_INLINE static Pair<V, R> of(DeviationAndSquare d, V x) {
@@ -28,42 +42,70 @@ struct Moments {
   // Counts in the same pass, so that nothing has to remember which values were kept.
   struct AndOne {
     V center;
-    NR_INLINE static Pair<Pair<V, R>, R> of(AndOne d, V x) {
+    NR_INLINE static Sums of(AndOne d, V x) {
       return {DeviationAndSquare::of({d.center}, x), R(1)};
     }
   };
 
   NR_INLINE static R at_least_one(R n) { return greater(n, R(1)); }
 
+  // The mean, measured from one of the values so that constant data deviates by exactly nothing.
+  // Where that of a sample may be an outlier's doing, 0 is as good, and costs the mean no digits.
+  template <class B>
+  NR_INLINE static V first_center(B sample, bool is_whole) {
+    const V pivot = finite_or_zero(any_kept(sample));
+    const Sums sums = sums_about(pivot, sample);
+    const V mean = better_center(pivot, sums);
+    if (is_whole) return mean;
+    const R m2 = sums.first.second - dot(sums.first.first, drift_of(sums));
+    return pick(squared(mean + mean) * sums.second < m2, splat<V>(0), mean);
+  }
+  template <class B>
+  NR_INLINE static Sums sums_about(V center, B batch) {
+    if (!B::dense) return fold<Together>(batch, AndOne{center});
+    return {fold<Both<Add, Add>>(batch, DeviationAndSquare{center}), splat<R>(B::count(batch))};
+  }
+  NR_INLINE static V drift_of(Sums sums) {
+    return scaled(sums.first.first, R(1) / at_least_one(sums.second));
+  }
+  NR_INLINE static V better_center(V center, Sums sums) {
+    return finite_or_zero(center + drift_of(sums));
+  }
+  // Whether the center's own error makes up over half of the squares, or took them out of range.
+  NR_INLINE static auto cancels(Sums sums) {
+    const R excess = dot(sums.first.first, drift_of(sums));
+    return sums.first.second < excess + excess || sums.first.second == infinity<R>();
+  }
+  NR_INLINE static State from_sums(V center, Sums sums) {
+    const V drift = drift_of(sums);
+    const R m2 = sums.first.second - finite_or_zero(dot(sums.first.first, drift));
+    return {exactly(sums.second), plus(exactly(center), drift), exactly(m2)};
+  }
+  // For sums about the running mean.
+  NR_INLINE static State plus_sums(State s, Sums sums) {
+    const Compensated<R> count = plus(s.count, sums.second);
+    const V deviation = sums.first.first - scaled(s.mean.error, sums.second);
+    const V drift = scaled(deviation, R(1) / at_least_one(count.total));
+    const R excess = dot(s.mean.error, sums.first.first + deviation) + dot(deviation, drift);
+    return {count, plus(s.mean, drift), plus(s.m2, sums.first.second - finite_or_zero(excess))};
+  }
+  template <class B>
+  NR_INLINE static bool is_outweighed(State s, B batch) {
+    const int enough = B::dense ? B::count(batch) : (3 * B::count(batch) + 3) / 4;
+    return any_lane(s.count.total < splat<R>(enough));
+  }
+
   NR_INLINE static State identity() { return {exactly(R(0)), exactly(splat<V>(0)), exactly(R(0))}; }
-  // Two passes. The second also measures what the first one's mean lost to rounding.
   template <class B>
   NR_INLINE static State start(B batch) {
-    const R n = kept<Scalar<V>>(batch);
-    const R share = R(1) / at_least_one(n);
-    const V pivot = finite_or_zero(any_kept(batch));  // so constant data deviates by exactly 0
-    const V center = finite_or_zero(pivot + scaled(fold<Add>(batch, Deviation{pivot}), share));
-    const Pair<V, R> sums = fold<Both<Add, Add>>(batch, DeviationAndSquare{center});
-    const V drift = scaled(sums.first, share);
-    const R m2 = sums.second - finite_or_zero(dot(sums.first, drift));
-    return {exactly(n), plus(exactly(center), drift), exactly(m2)};
+    return start_from_sums<Moments>(batch);
   }
   // One pass, about the running mean, once that weighs about as much as the batch can: little more
   // than half then cancels.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    const R enough = R(Scalar<V>(B::dense ? B::count(batch) : (3 * B::count(batch) + 3) / 4));
-    if (any_lane(s.count.total < enough)) return merge(s, start(batch));
-    const Pair<Pair<V, R>, R> counted =
-        fold<Both<Both<Add, Add>, Add>>(batch, AndOne{finite_or_zero(s.mean.total)});
-    const Pair<V, R> sums = counted.first;
-    const R n = B::dense ? enough : counted.second;
-    const Compensated<R> count = plus(s.count, n);
-    const R share = R(1) / at_least_one(count.total);
-    const V deviation = sums.first - scaled(s.mean.error, n);
-    const V drift = scaled(deviation, share);
-    const R excess = dot(s.mean.error, sums.first + deviation) + dot(deviation, drift);
-    return {count, plus(s.mean, drift), plus(s.m2, sums.second - finite_or_zero(excess))};
+    if (is_outweighed(s, batch)) return merge(s, start(batch));
+    return plus_sums(s, sums_about(finite_or_zero(s.mean.total), batch));
   }
   // Chan's formula. It is the heavier mean that moves, so the step's rounding stays small.
   NR_INLINE static State merge(State a, State b) {

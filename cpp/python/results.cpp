@@ -82,7 +82,7 @@ nb::object Results::publish(int index) {
   if (!arrays_.empty()) {
     return like_->library->publish(*like_, nb::borrow(arrays_[index]), output.dtype);
   }
-  return new_numpy_scalar(*like_, output);
+  return new_numpy_scalar(result_descr(*like_, output), output);
 }
 
 }  // namespace nr::python

@@ -85,6 +85,14 @@ def test_dtype_and_ddof(backend, rng):
     check_segments(backend, "var", a.astype(np.float32), 0, offsets, ddof=1)
 
 
+def test_long_runs_of_narrow_rows_at_the_very_end(backend):
+    a = np.arange(28 * 12, dtype=np.uint8).reshape(28, 12)
+    offsets = np.array([0, 0, 1, 12, 13, 13, 24, 25, 26, 26, 28, 28, 28, 28])
+    totals = np.insert(a.cumsum(0), 0, 0, axis=0)
+    sums = backend.call("segment_reduce", a, "sum", offsets=offsets)
+    np.testing.assert_array_equal(sums, np.diff(totals[offsets], axis=0))
+
+
 BAD_OFFSETS = {
     "decreasing": np.array([0, 4, 2]),
     "decreasing_unsigned": np.uint32([0, 4, 2]),

@@ -11,9 +11,14 @@ template <class Join, int Bytes, class V>
 NR_INLINE V join_pairs(V x, V y) {
   for_each_field(x, y, []<class T, int N>(Vec<T, N>& a, Vec<T, N>& b) NR_LAMBDA {
     constexpr int kItem = Bytes / sizeof(T);
-    const auto stay = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N : i; }>(a.raw, b.raw);
-    b.raw = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N - kItem : i + kItem; }>(a.raw,
-                                                                                           b.raw);
+    const auto stay = alternate<Bytes>(a.raw, b.raw);
+    if constexpr (Bytes >= 8) {
+      b.raw = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N - kItem : i + kItem; }>(a.raw,
+                                                                                             b.raw);
+    } else {
+      b.raw = alternate<Bytes>(b.raw, a.raw);
+      b.raw = shuffle<N, [](int i) { return i ^ kItem; }>(b.raw, b.raw);
+    }
     a.raw = stay;
   });
   return Join::of(x, y);

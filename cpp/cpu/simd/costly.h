@@ -32,7 +32,7 @@ struct NestedFolder {
     int i = first;
     do {
       if constexpr (Step == 1) {
-        look_ahead(batch, i);
+        look_ahead<1>(batch, i);
         result = Join::of(result, kept_term<Join>(batch, term, i));
       } else {
         result = Join::of(result, chain<Step, Rest...>(batch, term, i));

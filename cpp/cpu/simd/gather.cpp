@@ -1,4 +1,5 @@
 // Brings any layout into rows of contiguous lanes.
+#include "cpu/simd/prefetch.h"
 #include "cpu/simd/shuffles.h"
 
 namespace nr::cpu::NR_ISA {
@@ -52,8 +53,8 @@ void copy_odd_items(const Gather& g, Offset offset) {
   if (roomy == g.lanes) return copy_items<Size>(g, offset, 0, roomy);
   // The excess of one row may reach the next, whose items must therefore all come later.
   Gather row = g;
-  for (row.rows = 1; row.target < g.target + g.rows * g.pitch;
-       row.source += g.row_step, row.target += g.pitch) {
+  row.rows = 1;
+  for (i64 i = 0; i < g.rows; ++i, row.source += g.row_step, row.target += g.pitch) {
     copy_items<Size>(row, offset, 0, roomy);
     copy_items<0>(row, offset, roomy, g.lanes);
   }
@@ -69,7 +70,7 @@ struct Pacer {
   template <int Lines>
   NR_INLINE void turn() {
 #pragma GCC unroll 4
-    for (i64 line = 0; line < Lines; ++line) __builtin_prefetch(next + line * 64, 0, 2);
+    for (i64 line = 0; line < Lines; ++line) prefetch(next + line * 64);
     next += pace;
   }
 

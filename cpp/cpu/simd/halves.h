@@ -43,11 +43,13 @@ struct HalvesFolder {
     const int count = Batch::count(batch);
     const Bits last = two_rows(batch, 0, count - 1);
     Candidates both{last, last, last};
-#pragma GCC unroll 2
-    for (int i = 0; i + 2 <= count; i += 2) {
-      look_ahead(batch, i);
+    int i = 0;
+    for (; i + 4 <= count; i += 4) {
+      look_ahead<4>(batch, i);
       both.add(two_rows(batch, i, i + 1));
+      both.add(two_rows(batch, i + 2, i + 3));
     }
+    if (i + 2 <= count) both.add(two_rows(batch, i, i + 1));
     const auto positive = reinterpret<i16>(both.positive);
     return Join::of(term_of(term, reinterpret<u16>(greater(half<0>(positive), half<1>(positive)))),
                     Join::of(term_of(term, greater(half<0>(both.negative), half<1>(both.negative))),

@@ -52,6 +52,19 @@ NR_INLINE Register<T> load_halves(const std::byte* low, [[maybe_unused]] const s
 #endif
 }
 
+// The even items of Bytes bytes from a, and the odd ones from b.
+template <int Bytes, class R>
+NR_INLINE R alternate(R a, R b) {
+#ifdef __AVX2__
+  if constexpr (Bytes >= 4) {
+    constexpr int kOdd = Bytes == 4 ? 0xaa : Bytes == 8 ? 0xcc : 0xf0;
+    return R(_mm256_blend_epi32(__m256i(a), __m256i(b), kOdd));
+  }
+#endif
+  constexpr auto kIndex = [](int i) { return (i & Bytes) != 0 ? i + kVectorBytes : i; };
+  return R(shuffle<kVectorBytes, kIndex>(Register<u8>(a), Register<u8>(b)));
+}
+
 NR_INLINE Register<f64> to_doubles(Register<i32, 16> x) {
 #if defined(__AVX2__)
   return _mm256_cvtepi32_pd(__m128i(x));

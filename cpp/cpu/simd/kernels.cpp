@@ -5,6 +5,8 @@ namespace nr::cpu::NR_ISA {
 
 template <DType D>
 const Leaves* leaves_of();
+template <DType D>
+const Leaves* summary_of();
 void gather(const Gather& g);
 
 namespace {
@@ -69,10 +71,17 @@ constexpr std::array<Convert, kDTypeCount> casts_from() {
   return {cast_all<IfFamily<From, kTicks, i64, From>, Written<To>>...};
 }
 
+template <DType D>
+const Leaves* summary_if_real() {
+  if constexpr (is_real(D)) return summary_of<D>();
+  return nullptr;
+}
+
 template <class... E>
 Kernels make_kernels(std::tuple<E...>) {
   return {.name = NR_ISA_NAME,
           .leaves = {leaves_of<dtype_of<E>()>()...},
+          .summaries = {summary_if_real<dtype_of<E>()>()...},
           .casts = {casts_from<E, E...>()...},
           .swaps = {swap_all<Written<E>>...},
           .screens = {screen_all<E>...},

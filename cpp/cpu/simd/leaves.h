@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/simd/runs.h"
+#include "cpu/simd/summary.h"
 #include "cpu/simd/sweep.h"
 
 namespace nr::cpu::NR_ISA {
@@ -23,22 +24,29 @@ void merge(Planes into, Planes from, i64 first, i64 lanes, [[maybe_unused]] i64 
   }
 }
 
-template <class Fold, class Work, int N>
+template <class Fold>
+NR_INLINE auto count_of(typename Fold::State state) {
+  if constexpr (Counts<Fold>) {
+    return Fold::count(state);
+  } else {
+    return reinterpret<f64>(state.total | std::bit_cast<u64>(0x1p52)) - 0x1p52;  // of a Count
+  }
+}
+
+template <class Fold, int N>
 double count(Planes planes, i64 lanes, double* counts) {
-  Vec<f64, N> fewest = infinity<f64>();
+  using Kept = decltype(count_of<Fold>(Fold::identity()));
+  Kept fewest = Limits<Kept>::highest();
   for (i64 lane = 0; lane < lanes; lane += N) {
-    const auto state = load_state<typename Fold::State>(planes, lane);
-    Vec<f64, N> kept;
-    if constexpr (Counts<Fold>) {
-      kept = convert<f64>(Fold::count(state));
-    } else {
-      kept = convert<f64>(state.total);
-    }
-    store(counts + lane, kept);
-    if (lanes - lane < N) kept = pick(first_lanes<f64, N>(lanes - lane), kept, fewest);
+    Kept kept = count_of<Fold>(load_state<typename Fold::State>(planes, lane));
+    if (counts != nullptr) store(counts + lane, convert<f64>(kept));
+    if (lanes - lane < N) [[unlikely]]
+      kept = pick(first_lanes<Kept, N>(lanes - lane), kept, fewest);
     fewest = lesser(fewest, kept);
   }
-  return std::ranges::min(std::bit_cast<std::array<double, N>>(fewest));
+  std::array<Scalar<Kept>, N> each;
+  store(each.data(), fewest);
+  return std::ranges::min(each);
 }
 
 template <class Rule, class Center>
@@ -60,10 +68,10 @@ void finish(Planes planes, const Finish& request) {
       finishing.center = load_elements<Center, N>(f.centers + lane * i64{sizeof(Center)});
     State state = load_state<State>(planes, lane);
     // An op may choose its path by all of its lanes, so the idle ones must not hold leftovers.
-    if (f.lanes - lane < N)
+    if (f.lanes - lane < N) [[unlikely]]
       state = pick(first_lanes<Work, N>(f.lanes - lane), state, Fold::identity());
     const auto answers = with_plain_nan(Rule::finish(state, finishing));
-    if (f.lanes - lane >= N) {
+    if (f.lanes - lane >= N) [[likely]] {
       store_elements<Result>(f.answers + lane * kSize, answers);
     } else {
       std::array<std::byte, N * kSize> last;
@@ -102,6 +110,7 @@ constexpr Leaves make_leaves() {
     constexpr bool kSkips = SkipsNan && !is_integer(dtype_of<E>());
     Leaves leaves{.lanes = N,
                   .settles = Settles<Fold>,
+                  .takes_strips = Sweeper<Fold, Reading<Input, Work, kSkips, false>>::kTakesStrips,
                   .sweep = {Sweeper<Fold, Reading<Input, Work, kSkips, false>>::run,
                             Sweeper<Fold, Reading<Input, Work, kSkips, true>>::run},
                   .merge = merge<Fold, Work, N>,
@@ -110,7 +119,7 @@ constexpr Leaves make_leaves() {
       leaves.longest_run = kLongestRun<Fold, Work>;
       leaves.start_runs = start_runs<Fold, Reading<Input, Work, kSkips, false>>;
     }
-    if constexpr (Counts<Fold> || std::same_as<Rule, Count<E>>) leaves.count = count<Fold, Work, N>;
+    if constexpr (Counts<Fold> || std::same_as<Rule, Count<E>>) leaves.count = count<Fold, N>;
     return leaves;
   } else {
     return {};
@@ -126,6 +135,22 @@ const Leaves* leaves_of() {
 #undef NR_OP
   };
   return kLeaves.data();
+}
+
+template <DType D>
+const Leaves* summary_of() {
+  using Read = Reading<Element<D>, Loaded<Element<D>>, false, false>;
+  using Fold = Summary<typename Read::Value>;
+  if constexpr (kHasShortLoops) {
+    static constexpr Leaves kLeaves{.lanes = Read::kLanes,
+                                    .takes_strips = true,
+                                    .sweep = {Sweeper<Fold, Read>::run},
+                                    .longest_run = kLongestRun<Fold, typename Read::Work>,
+                                    .start_runs = start_runs<Fold, Read>};
+    return &kLeaves;
+  } else {
+    return nullptr;
+  }
 }
 
 }  // namespace nr::cpu::NR_ISA

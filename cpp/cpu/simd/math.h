@@ -154,8 +154,9 @@ NR_INLINE Vec<T, N> logarithm(Vec<T, N> x) {
   const V field = reinterpret<T>(bits >> kFraction | bit_cast<Word<V>>(kUnit)) - kUnit;
   const V k = field - pick(denormal, V(int{Format<T>::bias} + kFraction), V(int{Format<T>::bias}));
   const V s = (m - 1) / (m + 1);
-  const V series = polynomial < 1, sizeof(T) == 4 ? 4 : 10,
-          [](int i) { return 2.0 / (2 * i + 1); } > (s * s);
+  constexpr int kTerms = sizeof(T) == 4 ? 4 : 10;
+  constexpr auto kCoefficient = [](int i) { return 2.0 / (2 * i + 1); };
+  const V series = polynomial<1, kTerms, kCoefficient>(s * s);
   // 2s is f - fs for f = m - 1, which leaves the largest term free of rounding.
   const V small = multiply_add(s, s * s * series - (m - 1), k * kLogTwoLow<T>);
   const V result = multiply_add(k, V(kLogTwoHigh<T>), (m - 1) + small);

@@ -33,7 +33,26 @@ NR_INLINE void scatter(std::byte* plane, const i64* firsts, Vec<T, N> field) {
   }
 }
 
-// Stores equal parts of the lanes, each at `lane` beyond one of `firsts`.
+template <std::size_t Parts, class T, int N>
+NR_INLINE Vec<T, N> collect(const std::byte* plane, const i64* firsts) {
+  if constexpr (Parts == 1) {
+    return load<T, N>(plane + *firsts * i64{sizeof(T)});
+  } else {
+    return join(collect<Parts / 2, T, N / 2>(plane, firsts),
+                collect<Parts / 2, T, N / 2>(plane, firsts + Parts / 2));
+  }
+}
+
+// These two move equal parts of the lanes, each at `lane` beyond one of `firsts`.
+template <class State, std::size_t Parts>
+NR_INLINE State collect_state(Planes planes, std::array<i64, Parts> firsts, i64 lane) {
+  State state;
+  for_each_field(state, state, [&]<class T, int N>(Vec<T, N>& field, auto&) NR_LAMBDA {
+    field = collect<Parts, T, N>(planes.data + lane * i64{sizeof(T)}, firsts.data());
+    planes.data += planes.pitch;
+  });
+  return state;
+}
 template <class State, std::size_t Parts>
 NR_INLINE void scatter_state(Planes planes, std::array<i64, Parts> firsts, i64 lane, State state) {
   for_each_field(state, state, [&]<class T, int N>(Vec<T, N> field, auto&) NR_LAMBDA {

@@ -5,9 +5,6 @@
 
 namespace nr::cpu::NR_ISA {
 
-// A fold adds them in one chain.
-inline constexpr int kQuadRows = 12;
-
 template <class Read>
 struct Quads {
   using Group = Rows<Read, kQuadRows>;
@@ -33,11 +30,12 @@ struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Quads<Read>, Term> {
 
  private:
   NR_INLINE static auto row(Quads batch, Term term, int i) {
+    look_ahead<4>(batch.first, 4 * i);
     const auto at = [&](i64 group) NR_LAMBDA {
       auto rows = batch.first;
       rows.values += group * batch.value_step;
       if constexpr (Read::kMasked) rows.mask += group * batch.mask_step;
-      if (group % 2 == 0) look_ahead(rows, 4 * i + static_cast<int>(group));
+
       return kept_term<Join>(rows.batch(), term, i);
     };
     return join(join(at(0), at(1)), join(at(2), at(3)));

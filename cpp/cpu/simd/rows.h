@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/simd/across.h"
+#include "cpu/simd/prefetch.h"
 #include "cpu/simd/reading.h"
 
 namespace nr::cpu::NR_ISA {
@@ -12,6 +13,7 @@ struct Rows {
   static constexpr int N = Read::kLanes;
   using Value = typename Read::Value;
   static constexpr bool dense = !Read::kMasked;
+  static constexpr bool skips_nan = false;
 
   // The top of a sweep's first group.
   NR_INLINE explicit Rows(const Sweep& s)
@@ -25,7 +27,8 @@ struct Rows {
         index_step(s.index_step),
         ord(s.order),
         rows(static_cast<int>(s.rows)),
-        one_output(s.one_output) {}
+        one_output(s.one_output),
+        spread(s.spread) {}
 
   NR_INLINE void move_down(i64 by) {
     values += by * value_step;
@@ -66,12 +69,22 @@ struct Rows {
   i64 index, index_step;
   double ord;
   int rows;
-  bool one_output;
+  bool one_output, spread;
 };
 
-template <class Read, int Limit>
+template <int Count, class Read, int Limit>
 NR_INLINE void look_ahead(Rows<Read, Limit> b, int i) {
-  __builtin_prefetch(b.ahead + i * b.pace, 0, 2);
+  constexpr int kRowsPerLine =
+      std::clamp<int>(64 / (Read::kLanes * sizeof(typename Read::Input)), 1, 4);
+  if (b.pace == 0) return;
+  if (b.spread) {
+#pragma GCC unroll 4
+    for (int row = 0; row < Count; row += kRowsPerLine)
+      prefetch_spread(b.ahead + (i + row) * b.pace);
+    return;
+  }
+#pragma GCC unroll 4
+  for (int row = 0; row < Count; row += kRowsPerLine) prefetch(b.ahead + (i + row) * b.pace);
 }
 
 template <class Join, class Read, int Limit, class V>

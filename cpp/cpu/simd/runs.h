@@ -13,10 +13,11 @@ namespace nr::cpu::NR_ISA {
 template <class Read>
 struct Runs {
   static constexpr int N = Read::kLanes;
-  static constexpr int kStreams = std::min(N, 4);
-  static constexpr int kRunsPerStream = N / kStreams;
+  static constexpr int kQuarters = std::min(N, 4);
+  static constexpr int kRunsPerQuarter = N / kQuarters;
   using Value = typename Read::Value;
   static constexpr bool dense = !Read::kSkipsNan;
+  static constexpr bool skips_nan = Read::kSkipsNan;
 
   NR_INLINE static int count(const Runs& b) { return b.length; }
   NR_INLINE static Vec<i64, N> position(const Runs& b, Vec<i64, N> rank) {
@@ -25,9 +26,9 @@ struct Runs {
   NR_INLINE static wide order(const Runs& b) { return b.ord; }
 
   const std::byte* data;
-  std::array<i64, kStreams> streams;  // where each starts, from there
+  std::array<i64, kQuarters> streams;  // where each starts, from there
   i64 pitch;
-  int length;  // at least N
+  int length;
   i64 index, index_step;
   double ord;
 };
@@ -36,28 +37,50 @@ struct Runs {
 // across lanes, none then passes through more than 12 plain additions.
 inline constexpr int kPieceRegisters = 9;
 
-template <class Join>
-inline constexpr bool kAdds = std::same_as<Join, Add>;
-template <class First, class Second>
-inline constexpr bool kAdds<Both<First, Second>> = kAdds<First>;
+template <class Join, class V>
+struct Pieces {
+  static constexpr bool kRounds = std::same_as<Join, Add> && std::floating_point<Scalar<V>>;
+  Compensated<V> sum{Join::identity(V()), Join::identity(V())};
+
+  NR_INLINE void add(V piece) {
+    if constexpr (kRounds) {
+      sum = plus(sum, piece);
+    } else {
+      sum.total = Join::of(sum.total, piece);
+    }
+  }
+  NR_INLINE V result() const { return sum.total; }
+};
+template <class First, class Second, class A, class B>
+struct Pieces<Both<First, Second>, Pair<A, B>> {
+  static constexpr bool kRounds = Pieces<First, A>::kRounds;
+  Pieces<First, A> first;
+  Pieces<Second, B> second;
+
+  NR_INLINE void add(Pair<A, B> piece) {
+    first.add(piece.first);
+    second.add(piece.second);
+  }
+  NR_INLINE Pair<A, B> result() const { return {first.result(), second.result()}; }
+};
 
 template <class Join, class Read, class Term>
 class RunFolder {
  public:
   NR_INLINE static auto all(Runs<Read> batch, Term term) {
-    std::array<Result, kPerStream> parts;
+    std::array<Result, kPerQuarter> parts;
     NR_UNROLL
-    for (int run = 0; run < kPerStream; ++run) {
-      parts[run] = side_by_side(batch, term, run, std::make_integer_sequence<int, kStreams>());
+    for (int run = 0; run < kPerQuarter; ++run) {
+      parts[run] = side_by_side(batch, term, run, std::make_integer_sequence<int, kQuarters>());
     }
-    return join_parts<kPerStream, kVectorBytes / kStreams / 2>(parts);
+    return join_parts<kPerQuarter, kVectorBytes / kQuarters / 2>(parts);
   }
 
  private:
   using Value = typename Read::Value;
   static constexpr int N = Read::kLanes;
-  static constexpr int kStreams = Runs<Read>::kStreams;
-  static constexpr int kPerStream = Runs<Read>::kRunsPerStream;
+  static constexpr int kQuarters = Runs<Read>::kQuarters;
+  static constexpr int kPerQuarter = Runs<Read>::kRunsPerQuarter;
 
   // A term may ask for the rank of its register's first value.
   NR_INLINE static auto term_of(Term term, Value x, [[maybe_unused]] i64 rank) {
@@ -68,8 +91,7 @@ class RunFolder {
     }
   }
   using Result = decltype(term_of(Term(), Value(), 0));
-  static constexpr bool kInPieces = kAdds<Join> && std::floating_point<Scalar<Value>> &&
-                                    !std::same_as<Result, As<Value, Word<Value>>>;
+  static constexpr bool kInPieces = Pieces<Join, Result>::kRounds;
 
   NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
     const Value x = Read::values_at(run + rank * i64{sizeof(typename Read::Input)});
@@ -86,31 +108,28 @@ class RunFolder {
                                        std::integer_sequence<int, S...>) {
     const i64 head = ((batch.length - 1) & (N - 1)) + 1;
     const std::array starts{batch.data + batch.streams[S] + run * batch.pitch...};
-    std::array terms{spread_lane(term, S * kPerStream + run)...};
+    std::array terms{spread_lane(term, S * kPerQuarter + run)...};
     std::array sums{at(starts[S], 0, terms[S], first_lanes<Value, N>(head))...};
-    Compensated<Result> sum{Join::identity(Result()), Join::identity(Result())};
-    for (i64 rank = head, end = head - N;; ((sums[S] = Join::identity(Result())), ...)) {
+    Pieces<Join, Result> pieces;
+    for (i64 first = head, end = head - N;;
+         first = end, ((sums[S] = Join::identity(Result())), ...)) {
       end = kInPieces ? std::min<i64>(end + kPieceRegisters * N, batch.length) : batch.length;
-      NR_UNROLL
-      for (; rank < end; rank += N) {
-        ((sums[S] = Join::of(sums[S], at(starts[S], rank, terms[S], Always()))), ...);
+      const auto add = [&]<int... Some>() NR_LAMBDA {
+        NR_UNROLL
+        for (i64 rank = first; rank < end; rank += N)
+          ((sums[Some] = Join::of(sums[Some], at(starts[Some], rank, terms[Some], Always()))), ...);
+      };
+      if constexpr (kQuarters == 4 && sizeof(Result) > 3 * kVectorBytes) {  // too many registers
+        add.template operator()<0, 2>();
+        add.template operator()<1, 3>();
+      } else {
+        add.template operator()<S...>();
       }
-      Result piece = join_parts<kStreams, kVectorBytes / 2>(sums);
+      Result piece = join_parts<kQuarters, kVectorBytes / 2>(sums);
       if (!kInPieces || batch.length <= kPieceRegisters * N) return piece;
-      if constexpr (kInPieces) add_piece(sum, piece);
-      if (end == batch.length) return Join::of(sum.total, sum.error);
+      pieces.add(piece);
+      if (end == batch.length) return pieces.result();
     }
-  }
-
-  // Kahan's step, field by field.
-  NR_INLINE static void add_piece(Compensated<Result>& sum, Result piece) {
-    sum.error = Join::of(piece, sum.error);
-    Result gained = sum.total;
-    sum.total = Join::of(sum.total, sum.error);
-    for_each_field(gained, sum.total,
-                   [](auto& before, auto after) NR_LAMBDA { before = after - before; });
-    for_each_field(sum.error, gained,
-                   [](auto& term, auto gain) NR_LAMBDA { term = finite_or_zero(term - gain); });
   }
 
   template <int Count, int Bytes, class Parts>
@@ -136,37 +155,32 @@ struct EitherNumber {
     return pick(is_nan(a), b, a);
   }
 };
-struct Either : EitherNumber {
-  template <class V>
-  NR_INLINE static V of(V a, V) {
-    return a;
-  }
-};
 
-// The first register of each run nearly always has one.
 template <class Read>
 NR_INLINE auto any_kept(Runs<Read> batch) {
-  using Join = Select<Read::kSkipsNan, EitherNumber, Either>;
   using Plain = Reading<typename Read::Input, typename Read::Work, false, false>;
-  Runs<Plain> part{batch.data, batch.streams, batch.pitch, Read::kLanes};
-  while (true) {
-    auto x = fold<Join>(part, Itself());
-    if (!Read::kSkipsNan || part.length == batch.length || !any_lane(is_nan(x))) return x;
-    part.length = batch.length;
-  }
+  const int length = Read::kSkipsNan ? batch.length : std::min(batch.length, Read::kLanes);
+  return fold<EitherNumber>(Runs<Plain>{batch.data, batch.streams, batch.pitch, length}, Itself());
 }
 
-// Ranks count down from the highest here, so that no match is 0. They fit in the narrowest lanes
+template <class Read>
+NR_INLINE Runs<Read> sample_of(Runs<Read> batch) {
+  batch.length = std::min(batch.length, 16);
+  return batch;
+}
+
+// Ranks count down from no_rank() here, so that no match is 0. They fit in the narrowest lanes
 // that have an instruction for the maximum.
-template <class V, class Rank>
+template <class Batch, class Rank>
 struct Match {
+  using V = typename Batch::Value;
   static constexpr bool ranked = true;
   using T = Scalar<Rank>;
   V best;
 
   NR_INLINE static Rank of(Match match, V x, i64 rank) {
     const Rank ranks = load<T, sizeof(Rank) / sizeof(T)>(kCounting<T>.data()) + T(rank);
-    return pick(attains(x, match.best), Limits<Rank>::highest() - ranks, Rank(0));
+    return pick(attains<Batch>(x, match.best), no_rank<Rank>() - ranks, Rank(0));
   }
   NR_INLINE static Rank identity(Rank) { return 0; }
   NR_INLINE static Rank of(Rank a, Rank b) {
@@ -178,8 +192,8 @@ struct Match {
 
 template <class Rank, class Read>
 NR_INLINE Rank first_rank(Runs<Read> batch, typename Read::Value best) {
-  using Search = Match<typename Read::Value, Rank>;
-  return Limits<Rank>::highest() - fold<Search>(batch, Search{best});
+  using Search = Match<Runs<Read>, Rank>;
+  return no_rank<Rank>() - fold<Search>(batch, Search{best});
 }
 
 // Each stream is a quarter of the runs. The last ones overlap if that does not come out even.
@@ -188,16 +202,16 @@ void start_runs(Planes planes, const RunSweep& request) {
   using Batch = Runs<Read>;
   const RunSweep s = request;
   const i64 groups = (s.runs + Batch::N - 1) / Batch::N;
-  const i64 share = groups * Batch::kRunsPerStream;
-  std::array<i64, Batch::kStreams> firsts;
+  const i64 share = groups * Batch::kRunsPerQuarter;
+  std::array<i64, Batch::kQuarters> firsts;
   Batch batch{nullptr, {}, s.pitch, s.length, s.index, s.index_step, s.order};
 #pragma GCC unroll 4
-  for (int i = 0; i < Batch::kStreams; ++i) {
+  for (int i = 0; i < Batch::kQuarters; ++i) {
     firsts[i] = i == 0 ? 0 : std::min(i * share, s.runs - share);
     batch.streams[i] = firsts[i] * s.pitch;
   }
-  const i64 end = std::min(s.last / Batch::kStreams, share);
-  for (i64 run = s.first / Batch::kStreams; run < end; run += Batch::kRunsPerStream) {
+  const i64 end = std::min(s.last / Batch::kQuarters, share);
+  for (i64 run = s.first / Batch::kQuarters; run < end; run += Batch::kRunsPerQuarter) {
     batch.data = s.data + run * s.pitch;
     scatter_state(planes, firsts, s.lane + run, Fold::start(batch));
   }

@@ -5,6 +5,7 @@
 #include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
 #include "cpu/simd/quads.h"
+#include "cpu/simd/strips.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -34,15 +35,31 @@ inline constexpr bool kOnlyJoins = false;
 template <class V, class Join, class Term>
 inline constexpr bool kOnlyJoins<Joined<V, Join, Term>> = true;
 
+inline Sweep part_of(Sweep s, i64 first_group, i64 groups) {
+  s.values.data += first_group * s.values.group_step;
+  s.mask.data += first_group * s.mask.group_step;
+  s.lane += first_group * s.lane_step;
+  s.ahead += first_group * s.rows * s.pace;
+  s.groups = groups;
+  return s;
+}
+
 template <class Fold, class Read>
 class Sweeper {
  public:
+  static constexpr bool kTakesStrips = kHasShortLoops && TakesStrips<Fold>;
+
   static bool run(Planes planes, const Sweep& s) {
+    if constexpr (kTakesStrips) {
+      if (s.strip && s.stale == 0) return add_strips(planes, s);
+    }
     if constexpr (kHasQuads) {
-      if (s.rows <= kQuadRows && s.groups >= 4 && s.lane_step == Read::kLanes && s.stale == 0) {
+      if (s.rows <= kQuadRows && s.groups >= 4 && s.stale == 0) {
         const bool settled = add_quads(planes, s);
-        return s.groups % 4 == 0 ? settled
-                                 : together(s, settled, add_batches(planes, s, s.groups / 4 * 4));
+        return s.groups % 4 == 0
+                   ? settled
+                   : together(s, settled,
+                              add_batches(planes, part_of(s, s.groups / 4 * 4, s.groups % 4)));
       }
     } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
       if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
@@ -50,7 +67,7 @@ class Sweeper {
         if (s.rows <= kBatchLimit && s.stale == 0) return add_batch<false>(planes, s);
       }
     }
-    return add_batches(planes, s, 0);
+    return add_batches(planes, s);
   }
 
  private:
@@ -78,12 +95,12 @@ class Sweeper {
     return false;
   }
 
-  [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request, i64 first_group) {
+  [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request) {
     const Sweep s = request;
     Rows<Read, kLongest> top(s);
-    top.move_across(s, first_group);
+
     bool settled = s.stop != Stop::kAtAnyGroup;
-    for (i64 left = s.groups - first_group, lane = s.lane + first_group * s.lane_step; left > 0;
+    for (i64 left = s.groups, lane = s.lane; left > 0;
          --left, lane += s.lane_step, top.move_across(s, 1)) {
       State state = s.fresh ? Fold::identity() : load_state<State>(planes, lane);
       auto rows = top;
@@ -106,16 +123,27 @@ class Sweeper {
     return settled;
   }
 
+  static bool add_strips(Planes planes, const Sweep& request) {
+    constexpr i64 kMost = Strip<Fold, Read>::kMostGroups;
+    for (i64 first = 0; first < request.groups; first += kMost) {
+      const Sweep s = part_of(request, first, std::min(request.groups - first, kMost));
+      Strip<Fold, Read>::add(planes, s);
+    }
+    return false;
+  }
+
   NR_INLINE static bool add_quads(Planes planes, const Sweep& request) {
     using Wide = typename Quad::Type;
     const Sweep s = request;
     Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step};
-    const i64 end = s.lane + s.groups / 4 * 4 * Read::kLanes;
+    const std::array<i64, 4> firsts{0, s.lane_step, 2 * s.lane_step, 3 * s.lane_step};
     bool settled = s.stop != Stop::kAtAnyGroup;
-    for (i64 lane = s.lane; lane < end; lane += 4 * Read::kLanes, quads.first.move_across(s, 4)) {
+    for (i64 left = s.groups / 4, lane = s.lane; left > 0;
+         --left, lane += 4 * s.lane_step, quads.first.move_across(s, 4)) {
       auto state = Wide::start(quads);
-      if (!s.fresh) state = absorb<Wide>(load_state<decltype(state)>(planes, lane), state);
-      store_state(planes, lane, state);
+      if (!s.fresh)
+        state = absorb<Wide>(collect_state<decltype(state)>(planes, firsts, lane), state);
+      scatter_state(planes, firsts, lane, state);
       settled = together(
           s, settled,
           has_settled<Wide>(state, s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop));

@@ -2,6 +2,7 @@
 //
 //   Value                 the lanes
 //   dense                 an enumerator: whether every value is kept
+//   skips_nan             another: whether no NaN is
 //   count(b)              how many values each lane has, at least 1
 //   value(b, i)           the i-th value; any bits at all where it is not kept
 //   keeps(b, i)           a mask of the lanes that keep it, or Always
@@ -25,14 +26,21 @@ NR_INLINE Mask operator&&(Always, Mask mask) {
   return mask;
 }
 
-// A backend may overload this to ask for memory at the pace at which values are used.
-template <class B>
+// A backend may overload this to ask for memory at the pace at which values are used: here,
+// Count of them from the i-th.
+template <int Count, class B>
 NR_INLINE void look_ahead(B, int) {}
 
 // Where several lanes are bound for one output, a backend may overload this to join x over them.
 template <class Join, class B, class V>
 NR_INLINE V joined_over_output(B, V x) {
   return x;
+}
+
+// A backend whose batches are long may overload this to give a few values of each lane.
+template <class B>
+NR_INLINE B sample_of(B batch) {
+  return batch;
 }
 
 // One of each lane's kept values, if it has any.
@@ -50,7 +58,7 @@ template <class B>
 struct SkippingNan {
   B batch;
   using Value = typename B::Value;
-  enum { dense = 0 };
+  enum { dense = 0, skips_nan = 1 };
   NR_INLINE static int count(SkippingNan b) { return B::count(b.batch); }
   NR_INLINE static Value value(SkippingNan b, int i) { return B::value(b.batch, i); }
   NR_INLINE static auto keeps(SkippingNan b, int i) {
@@ -66,9 +74,9 @@ struct SkippingNan {
   NR_INLINE static wide order(SkippingNan b) { return B::order(b.batch); }
 };
 
-template <class B>
+template <int Count, class B>
 NR_INLINE void look_ahead(SkippingNan<B> b, int i) {
-  look_ahead(b.batch, i);
+  look_ahead<Count>(b.batch, i);
 }
 
 template <class Join, class B, class V>
@@ -95,18 +103,18 @@ template <class Join, class B, class Term>
 struct Folder {
   using Result = decltype(Term::of(Term(), typename B::Value()));
   NR_INLINE static Result two(B batch, Term term, int i) {
-    look_ahead(batch, i);
     return Join::of(kept_term<Join>(batch, term, i), kept_term<Join>(batch, term, i + 1));
   }
   NR_INLINE static Result some(B batch, Term term, int i, int end) {
     Result result = Join::identity(Result());
     NR_UNROLL
     for (; i + 4 <= end; i += 4) {
+      look_ahead<4>(batch, i);
       result = Join::of(result, Join::of(two(batch, term, i), two(batch, term, i + 2)));
     }
     NR_UNROLL
     for (; i < end; ++i) {
-      look_ahead(batch, i);
+      look_ahead<1>(batch, i);
       result = Join::of(result, kept_term<Join>(batch, term, i));
     }
     return result;

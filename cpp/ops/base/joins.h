@@ -91,6 +91,11 @@ struct Both {
   NR_INLINE static Pair<A, B> of(Pair<A, B> a, Pair<A, B> b) {
     return {First::of(a.first, b.first), Second::of(a.second, b.second)};
   }
+  template <class A, class B, class F = First, class S = Second>
+  NR_INLINE static auto settled(Pair<A, B> x)
+      -> decltype(F::settled(x.first) && S::settled(x.second)) {
+    return F::settled(x.first) && S::settled(x.second);
+  }
 };
 
 struct Itself {

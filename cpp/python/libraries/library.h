@@ -51,7 +51,8 @@ const Library& guest_library();
 
 // The NumPy dtype of an output, with its unit if it is a time.
 nb::object result_descr(const Array& like, const Output& output);
-nb::object new_numpy_scalar(const Array& like, const Output& output);  // with its value
+nb::object new_numpy_scalar(nb::handle descr, const Output& output);  // with its value
+// In C order if the layout has no strides.
 nb::object new_numpy_array(nb::object descr, const Layout& layout, Address& address);
 
 // False for a dtype or a kind of device that ndreduce does not have.

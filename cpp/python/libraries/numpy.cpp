@@ -59,8 +59,7 @@ nb::object result_descr(const Array& like, const Output& output) {
   return output.dtype == DType::kTime ? time_descr(like, output) : descr_of(output.dtype);
 }
 
-nb::object new_numpy_scalar(const Array& like, const Output& output) {
-  const nb::object descr = result_descr(like, output);
+nb::object new_numpy_scalar(nb::handle descr, const Output& output) {
   const auto make = [&](std::size_t size) {
     PyTypeObject* type = as_descr(descr)->typeobj;
     nb::object scalar = owned(type->tp_alloc(type, 0));
@@ -80,15 +79,16 @@ nb::object new_numpy_scalar(const Array& like, const Output& output) {
 
 nb::object new_numpy_array(nb::object descr, const Layout& layout, Address& address) {
   const int rank = static_cast<int>(layout.shape.size());
+  const bool strided = layout.strides.size() > 1;
   std::array<npy_intp, kMaxRank> shape;
   std::array<npy_intp, kMaxRank> strides;
   for (int i = 0; i < rank; ++i) {
     shape[i] = layout.shape[i];
-    strides[i] = layout.strides[i] * PyDataType_ELSIZE(as_descr(descr));
+    if (strided) strides[i] = layout.strides[i] * PyDataType_ELSIZE(as_descr(descr));
   }
   nb::object array =
       owned(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.release()), rank, shape.data(),
-                                 rank > 1 ? strides.data() : nullptr, nullptr, 0, nullptr));
+                                 strided ? strides.data() : nullptr, nullptr, 0, nullptr));
   address = {static_cast<std::byte*>(PyArray_DATA(as_array(array)))};
   return array;
 }

@@ -1,0 +1,75 @@
+// Variances down columns whose rows lie far apart. Only eight such rows can be read at once, which
+// is too few to pay for updating a state, so a strip keeps plain sums until it has read them all.
+#pragma once
+
+#include <span>
+
+#include "cpu/simd/planes.h"
+#include "cpu/simd/rows.h"
+
+namespace nr::cpu::NR_ISA {
+
+template <class Fold>
+concept TakesStrips = requires { typename Fold::Sums; };
+
+// This is start_from_sums(), with the loop over groups innermost.
+template <class Fold, class Read>
+class Strip {
+ public:
+  static constexpr int kMostGroups = 256;
+
+  NR_INLINE static void add(Planes planes, const Sweep& s) {
+    std::array<typename Read::Value, kMostGroups> centers;
+    std::array<Sums, kMostGroups> sums;
+    std::array<int, kMostGroups> pending;
+    // A turn takes rows from all over the strip: they are then a fair sample, and long streams.
+    const i64 turns = (s.rows + kRowsAtOnce - 1) / kRowsAtOnce | 1;
+    Batch sample = turn_of(s, 0, turns);
+    for (int group = 0; group < s.groups; ++group, sample.move_across(s, 1)) {
+      centers[group] = Fold::first_center(sample.batch(), false);
+      pending[group] = group;
+    }
+
+    for (i64 count = s.groups, passes = 3; count > 0; --passes) {
+      for (const int group : std::span(pending.data(), count))
+        sums[group] = Together::identity(Sums());
+      for (i64 turn = 0; turn < turns; ++turn) {
+        const Batch first = turn_of(s, turn, turns);
+        for (const int group : std::span(pending.data(), count)) {
+          Batch rows = first;
+          rows.move_across(s, group);
+          sums[group] = Together::of(sums[group], Fold::sums_about(centers[group], rows.batch()));
+        }
+      }
+      for (const int group : std::span(pending.data(), std::exchange(count, 0))) {
+        if (passes > 1 && any_lane(Fold::cancels(sums[group]))) [[unlikely]] {
+          centers[group] = Fold::better_center(centers[group], sums[group]);
+          pending[count++] = group;
+          continue;
+        }
+        const i64 lane = s.lane + group * s.lane_step;
+        auto state = Fold::from_sums(centers[group], sums[group]);
+        if (!s.fresh) state = Fold::merge(load_state<decltype(state)>(planes, lane), state);
+        store_state(planes, lane, state);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kRowsAtOnce = 8;
+  using Batch = Rows<Read, kRowsAtOnce>;
+  using Sums = typename Fold::Sums;
+  using Together = typename Fold::Together;
+
+  NR_INLINE static Batch turn_of(const Sweep& s, i64 turn, i64 turns) {
+    Batch rows(s);
+    rows.pace = 0;
+    rows.move_down(turn);
+    rows.value_step *= turns;
+    rows.mask_step *= turns;
+    rows.rows = static_cast<int>((s.rows - turn + turns - 1) / turns);
+    return rows;
+  }
+};
+
+}  // namespace nr::cpu::NR_ISA

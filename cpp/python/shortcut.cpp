@@ -1,0 +1,60 @@
+#include "python/shortcut.h"
+
+#include "cpu/small.h"
+#include "python/dtypes.h"
+#include "python/libraries/library.h"
+
+namespace nr::python {
+namespace {
+
+constexpr int kAllAxes = kMaxRank;
+
+// The axis counted from the front, kAllAxes, or anything else if it needs a closer look.
+long simple_axis(nb::handle axis, int rank) {
+  if (!axis || axis.is_none()) return kAllAxes;
+  int overflow = 0;
+  const long given =
+      PyLong_CheckExact(axis.ptr()) ? PyLong_AsLongAndOverflow(axis.ptr(), &overflow) : rank;
+  if (overflow != 0 || given >= rank) return -1;
+  return given < 0 ? given + rank : given;
+}
+
+}  // namespace
+
+nb::object reduce_if_small(const Function& function, const Arguments& arguments) {
+  PyObject* const object = arguments[Parameter::a].ptr();
+  if (!PyArray_CheckExact(object) || !function.op || arguments.has_keywords() ||
+      arguments[Parameter::keepdims]) {
+    return {};
+  }
+  auto* const array = reinterpret_cast<PyArrayObject*>(object);
+  const auto dtype = dtype_of(PyArray_DESCR(array));
+  const long axis = simple_axis(arguments[Parameter::axis], PyArray_NDIM(array));
+  if (!dtype || dtype == DType::kTime || axis < 0 || !PyArray_IS_C_CONTIGUOUS(array) ||
+      PyArray_ISBYTESWAPPED(array)) {
+    return {};
+  }
+
+  cpu::Box box{static_cast<const std::byte*>(PyArray_DATA(array)), 1, 1, 1};
+  Extents shape;
+  for (int i = 0; i < PyArray_NDIM(array); ++i) {
+    const std::int64_t extent = PyArray_DIM(array, i);
+    if (extent == 0) return {};
+    if (axis == kAllAxes || i == axis) {
+      box.length *= extent;
+    } else {
+      (i < axis ? box.outer : box.inner) *= shape.push_back(extent);
+    }
+  }
+  const cpu::SmallReducer& reducer = cpu::SmallReducer::of(*function.op, *dtype);
+  if (box.length == 1 || !reducer.takes(box)) return {};
+
+  Value scalar;
+  Output output{.dtype = reducer.result(), .address = {scalar.bytes.data()}};
+  nb::object result = descr_of(output.dtype);
+  if (!shape.empty()) result = new_numpy_array(std::move(result), {shape, {}}, output.address);
+  if (reducer.reduce(box, output.address.data) == 0) return {};
+  return shape.empty() ? new_numpy_scalar(result, output) : result;
+}
+
+}  // namespace nr::python
