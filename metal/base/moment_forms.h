@@ -9,9 +9,8 @@ struct Deviations {
   V center;
   NR_INLINE static Sums of(Deviations, V) { return Sums(); }
 };
-using AddEach = Both<Both<Add, Add>, Add>;
 template <class V>
-struct Link<AddEach, Deviations<V>> {
+struct Link<Both<Both<Add, Add>, Add>, Deviations<V>> {
   using Sums = typename Deviations<V>::Sums;
   NR_INLINE static Sums of(Deviations<V> from, Sums sums, V x, bool keeps) {
     // Predicates are not free beyond a word.
@@ -56,17 +55,29 @@ template <class V>
 struct Growth<Moments<V>> {
   using Fold = Moments<V>;
   using State = typename Fold::State;
-  using R = Real<V>;
 
   template <class B>
+  NR_INLINE static typename Fold::Sums sums_about(V center, B batch) {
+    const auto sums = fold<typename Fold::Together>(batch, Deviations<V>{center});
+    return {sums.first, Real<V>(sums.second)};
+  }
+
+  // Always two passes: in a SIMD group, some thread would nearly always need the second.
+  template <class B>
+  NR_INLINE static State start_from_pivot(B batch) {
+    const V pivot = finite_or_zero(any_kept(batch));
+    const V center = Fold::better_center(pivot, sums_about(pivot, batch));
+    return Fold::from_sums(center, sums_about(center, batch));
+  }
+  template <class B>
   NR_INLINE static State start(B batch, Is<kComplex>) {
-    return Fold::start(batch);
+    return start_from_pivot(batch);
   }
   // Values of half the lanes' width, if they lie close together, add up exactly. That gives their
   // mean in two words with no pivot.
   template <class B>
   NR_INLINE static State start(B batch, Is<kReal>) {
-    if (2 * B::own_bytes > sizeof(V)) return Fold::start(batch);
+    if (2 * B::own_bytes > sizeof(V)) return start_from_pivot(batch);
     const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Shrunk());
     const V n = V(sums.second), units = V(greater(sums.second, f32(1))) / kBatchLimit;
     const V share = reciprocal(units), guess = sums.first * share;
@@ -88,18 +99,12 @@ struct Growth<Moments<V>> {
   // As the op does it, but with fused squares, and no merge for a thread's first batch.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    if (s.count.total < R((3 * B::count(batch) + 3) / 4)) {
-      const State more = start(batch);
-      if (s.count.total == 0) return more;
-      return Fold::merge(s, more);
+    if (!Fold::is_outweighed(s, batch)) {
+      return Fold::plus_sums(s, sums_about(finite_or_zero(s.mean.total), batch));
     }
-    const auto counted = fold<AddEach>(batch, Deviations<V>{finite_or_zero(s.mean.total)});
-    const Pair<V, R> sums = counted.first;
-    const Compensated<R> count = plus(s.count, R(counted.second));
-    const V deviation = sums.first - scaled(s.mean.error, R(counted.second));
-    const V drift = scaled(deviation, reciprocal(count.total));
-    const R excess = dot(s.mean.error, sums.first + deviation) + dot(deviation, drift);
-    return {count, plus(s.mean, drift), plus(s.m2, sums.second - finite_or_zero(excess))};
+    const State more = start(batch);
+    if (s.count.total == 0) return more;
+    return Fold::merge(s, more);
   }
 };
 
