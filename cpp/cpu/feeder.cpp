@@ -45,6 +45,7 @@ bool Feeder::feed(const Slab& slab, Planes states) {
   }
   const i64 column_bytes = slab.rows.size * program_.widest;
   const i64 block_bytes = column_bytes * slab.columns.size;
+
   if (block_bytes * slab.blocks.size <= kPieceBytes) return feed_piece(slab, states);
 
   const i64 blocks = std::max<i64>(1, kPieceBytes / block_bytes);

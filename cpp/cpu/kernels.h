@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "core/op.h"
@@ -115,6 +116,13 @@ struct Leaves {
   void (*finish)(Planes, const Finish&);
 };
 
+// Sweeps for the states of two ops at once, whose planes must follow one another. It has either
+// the one with a mask or those without.
+struct Fusion {
+  Op first, second;
+  Leaves leaves;
+};
+
 // Copies item (row, lane) from source + row * row_step + offset(lane) to
 // target + row * pitch + lane * size. It may read anything below `end`, and unless `size` is a
 // power of two, scribble on kGatherSlack bytes after each row of the target before the next row.
@@ -137,8 +145,8 @@ using Convert = void (*)(const std::byte* from, std::byte* to, i64 count);
 
 struct Kernels {
   std::string_view name;
-  std::array<const Leaves*, kDTypeCount> leaves;     // [dtype][op]
-  std::array<const Leaves*, kDTypeCount> summaries;  // or null: the sweeps of var and ptp at once
+  std::array<const Leaves*, kDTypeCount> leaves;  // [dtype][op]
+  std::array<std::span<const Fusion>, kDTypeCount> fusions;
   std::array<std::array<Convert, kDTypeCount>, kDTypeCount> casts;  // [from][to]
   std::array<Convert, kDTypeCount> swaps;
   std::array<Convert, kDTypeCount> screens;  // to bools that are false for NaN

@@ -85,7 +85,8 @@ class Chooser {
     const i64 width = lanes_.count;
     if (worth_interleaving(axis)) {
       const i64 grain = rows_to_widen(width, program_, axis.size);
-      const i64 rows = kInterleavedRowBytes / (width * program_.input.size);
+      const i64 rows =
+          (is_staged() ? kStagedRowBytes : kInterleavedRowBytes) / (width * program_.input.size);
       if (rows > 1) widen(0, rows > grain ? rows - rows % grain : rows);
       lanes_.method = Method::kInterleaved;
       return false;
@@ -129,10 +130,13 @@ class Chooser {
     const i64 group_bytes = run.size * program_.lanes * program_.widest;
     if (group_bytes <= kRunGroupBytes && repeats <= kFewRepeats) return true;
     // Beyond that, a state for each column would do as well, but for the streams.
-    return bytes_ >= kUncachedBytes && program_.is_light && gapless && repeats <= kMostMergedRuns &&
-           run.size * program_.input.size >= kCloseRowBytes &&
+    return bytes_ >= kUncachedBytes && program_.is_light && !is_staged() &&
+           repeats <= kMostMergedRuns && run.size * program_.input.size >= kCloseRowBytes &&
            group_bytes <= bytes_ / (kMostTasks / 4) &&
            (program_.passes.size() == 1 || group_bytes <= kFarthestLookahead);
+  }
+  bool is_staged() const {
+    return program_.converts || plan_.axes[0].step.input != program_.input.size;
   }
   bool continues_run(const Axis& axis) const {
     const Offsets unit = plan_.axes[0].step;
@@ -141,7 +145,9 @@ class Chooser {
   }
   bool worth_interleaving(const Axis& rows) const {
     const i64 pitch = rows.step.input;
-    return program_.is_light && bytes_ >= kUncachedBytes && pitch > 0 &&
+    // A mask doubles the streams, which only rows of several registers make up for.
+    const bool narrow_mask = program_.mask.data != nullptr && program_.lanes % lanes_.count == 0;
+    return !narrow_mask && program_.is_light && bytes_ >= kUncachedBytes && pitch > 0 &&
            pitch <= kShortestStreamBytes && rows.size >= kStreams * kShortestStreamBytes / pitch;
   }
   // How many values each lane must have for a fold to beat regrouping.

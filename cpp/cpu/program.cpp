@@ -17,9 +17,10 @@ Operand operand_of(const ArrayView& view) {
 
 // The state that `op` would have, or -1.
 int find_state(const Recipe& recipe, Op op) {
+  const OpInfo& wanted = info_of(op, recipe.element);
   for (int i = 0; i < recipe.states.size(); ++i) {
     const OpInfo& info = *recipe.states[i].info;
-    if (info.fold == info_of(op, recipe.element).fold && !info.skips_nan) return i;
+    if (info.fold == wanted.fold && info.skips_nan == wanted.skips_nan) return i;
   }
   return -1;
 }
@@ -50,14 +51,17 @@ Program::Program(const Reduction& call, const Recipe& steps)
     state_bytes += state.fold->state_size;
     return state;
   };
-  const Leaves* const summary = kernels.summaries[static_cast<int>(recipe.element)];
-  if (states.size() > 1 && summary != nullptr && call.where == nullptr) {
-    const int moments = find_state(recipe, Op::var);
-    const int range = find_state(recipe, Op::ptp);
-    if (moments >= 0 && range >= 0) {
-      passes.push_back(lay_out(states[moments])).leaves = summary;
-      lay_out(states[range]);
-    }
+  // Runs cut at offsets are swept both with masks and without.
+  const bool ragged = call.segments != nullptr && call.segments->size == 0;
+  for (const Fusion& fusion : kernels.fusions[static_cast<int>(recipe.element)]) {
+    if (states.size() < 2 || ragged ||
+        fusion.leaves.sweep[call.where != nullptr ? 1 : 0] == nullptr)
+      continue;
+    const int first = find_state(recipe, fusion.first);
+    const int second = find_state(recipe, fusion.second);
+    if (first < 0 || second < 0) continue;
+    passes.push_back(lay_out(states[first])).leaves = &fusion.leaves;
+    lay_out(states[second]);
   }
   for (State& state : states) {
     if (state.first_plane < 0) passes.push_back(lay_out(state));
@@ -70,7 +74,7 @@ Program::Program(const Reduction& call, const Recipe& steps)
     settles &= pass.leaves->settles;
     takes_strips |= pass.leaves->takes_strips;
     longest_run = std::min<i64>(longest_run, pass.screens_nan ? 0 : pass.leaves->longest_run);
-    is_light &= !converts && pass.fold->field_count <= (is_complex(recipe.element) ? 4 : 2);
+    is_light &= pass.fold->field_count <= (is_complex(recipe.element) ? 4 : 2);
   }
 }
 

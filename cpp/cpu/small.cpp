@@ -20,7 +20,7 @@ i64 registers_in(i64 values, i64 lanes) {
   return values >> std::countr_zero(static_cast<std::uint64_t>(lanes));
 }
 
-// Into the first lane.
+// Into one register of lanes.
 void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i64 size,
                     double order, Planes states) {
   const i64 lanes = leaves.lanes;
@@ -42,7 +42,11 @@ void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i
     sweep.fresh = false;
     leaves.sweep[0](states, sweep);
   }
-  for (i64 half = lanes / 2; half > 0; half /= 2) leaves.merge(states, states, half, half, half);
+}
+
+void fold_register(const Leaves& leaves, Planes states) {
+  for (i64 half = leaves.lanes / 2; half > 0; half /= 2)
+    leaves.merge(states, states, half, half, half);
 }
 
 // Nothing unless the input lies in C order, its reduced axes are adjacent, and the output is dense.
@@ -77,6 +81,7 @@ SmallReducer::SmallReducer(Op op, DType dtype) : size_(size_of(dtype)) {
   const Program program(reduction, recipe);
   const Recipe::Answer& answer = recipe.answers[0];
   leaves_ = program.states[0].leaves;
+  sweeps_ = program.passes[0].leaves;
   if (answer.counter != Recipe::kNoCounter) counter_ = program.states[answer.counter].leaves;
   if (answer.info->unrounded != result_) round_ = program.cast(answer.info->unrounded, result_);
   fields_ = program.states[0].fold->field_count;
@@ -159,7 +164,7 @@ double SmallReducer::reduce(Box box, std::byte* answers, double ddof, double ord
 
   alignas(64) std::array<std::byte, kMaxFields * kPitch> storage;
   const Planes states{storage.data(), kPitch};
-  start(*leaves_, box, way, order, states);
+  start(*sweeps_, box, way, order, states);
   std::array<double, kMostOutputs + kMostLanes> counts;
   std::array<float, kMostOutputs> unrounded;
   Finish finish{
@@ -168,11 +173,13 @@ double SmallReducer::reduce(Box box, std::byte* answers, double ddof, double ord
       .ddof = ddof,
       .order = order,
       .answers = round_ != nullptr ? reinterpret_cast<std::byte*>(unrounded.data()) : answers};
+  if (way == Way::kRow) fold_register(*leaves_, states);
   if (counter_ != nullptr) {
     Planes counted = states;
     if (counter_ != leaves_) {
       counted.data += fields_ * kPitch;
-      start(*counter_, box, way, order, counted);
+      if (sweeps_ == leaves_) start(*counter_, box, way, order, counted);
+      if (way == Way::kRow) fold_register(*counter_, counted);
     }
     finish.counts = counts.data();
     finish.count = counter_->count(counted, outputs, counts.data());

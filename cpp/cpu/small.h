@@ -35,6 +35,7 @@ class SmallReducer {
 
   const Leaves* leaves_ = nullptr;   // null if the op is undefined, or needs a cast
   const Leaves* counter_ = nullptr;  // the same leaves, those of a second state, or null
+  const Leaves* sweeps_ = nullptr;   // the same leaves, or those that feed both states
   Convert round_ = nullptr;
   DType result_{};
   int fields_ = 0;

@@ -115,11 +115,6 @@ void choose_lookahead(const ReductionPlan& plan, const Program& program, Tiling&
   tiling.lookahead = 0;
   if (tiling.bytes < kUncachedBytes || lanes.method == Method::kInterleaved || plan.length == 0)
     return;
-  // The hardware follows a quick walk along rows better than any hint.
-  const bool along_rows = lanes.method == Method::kInPlace && lanes.columns == program.lanes;
-  if (along_rows && program.is_light && program.passes.size() == 1 &&
-      program.lanes * program.input.size >= 32)
-    return;
 
   const i64 spacing = std::min(plan.axes[0].step.input, 4 * program.input.size);
   tiling.lookahead = stream_step(tiling.tiles, lanes.count * lanes.depth, spacing);

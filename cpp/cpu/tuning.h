@@ -51,6 +51,8 @@ inline constexpr i64 kFarthestLookahead = 192 << 10;
 inline constexpr i64 kInterleavedRowBytes = 2 << 10;
 inline constexpr i64 kShortestStreamBytes = 16 << 10;
 inline constexpr i64 kStreamBytes = 64 << 10;
+// Rows that are staged go one by one, and longer ones would act as a single stream.
+inline constexpr i64 kStagedRowBytes = 512;
 // A register that is emptier than this costs more than transposing its runs.
 inline constexpr i64 kShortestRunBytes = 20;
 // A register of runs should stay in the L1 cache for a second pass.

@@ -6,7 +6,7 @@ namespace nr::cpu::NR_ISA {
 template <DType D>
 const Leaves* leaves_of();
 template <DType D>
-const Leaves* summary_of();
+std::span<const Fusion> fusions_of();
 void gather(const Gather& g);
 
 namespace {
@@ -72,16 +72,16 @@ constexpr std::array<Convert, kDTypeCount> casts_from() {
 }
 
 template <DType D>
-const Leaves* summary_if_real() {
-  if constexpr (is_real(D)) return summary_of<D>();
-  return nullptr;
+std::span<const Fusion> fusions_if_real() {
+  if constexpr (is_real(D)) return fusions_of<D>();
+  return {};
 }
 
 template <class... E>
 Kernels make_kernels(std::tuple<E...>) {
   return {.name = NR_ISA_NAME,
           .leaves = {leaves_of<dtype_of<E>()>()...},
-          .summaries = {summary_if_real<dtype_of<E>()>()...},
+          .fusions = {fusions_if_real<dtype_of<E>()>()...},
           .casts = {casts_from<E, E...>()...},
           .swaps = {swap_all<Written<E>>...},
           .screens = {screen_all<E>...},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/simd/runs.h"
-#include "cpu/simd/summary.h"
+
 #include "cpu/simd/sweep.h"
 
 namespace nr::cpu::NR_ISA {
@@ -137,19 +137,30 @@ const Leaves* leaves_of() {
   return kLeaves.data();
 }
 
+template <template <class> class FoldOf, class E, bool SkipsNan, bool Masked>
+constexpr Leaves make_fused_leaves() {
+  using Read = Reading<E, Loaded<E>, SkipsNan, Masked>;
+  using Fold = FoldOf<typename Read::Value>;
+  Leaves leaves{.lanes = Read::kLanes, .takes_strips = TakesStrips<Fold>};
+  leaves.sweep[Masked] = Sweeper<Fold, Read>::run;
+  if constexpr (!Masked) {
+    leaves.longest_run = kLongestRun<Fold, Loaded<E>>;
+    leaves.start_runs = start_runs<Fold, Read>;
+  }
+  return leaves;
+}
+
 template <DType D>
-const Leaves* summary_of() {
-  using Read = Reading<Element<D>, Loaded<Element<D>>, false, false>;
-  using Fold = Summary<typename Read::Value>;
+std::span<const Fusion> fusions_of() {
   if constexpr (kHasShortLoops) {
-    static constexpr Leaves kLeaves{.lanes = Read::kLanes,
-                                    .takes_strips = true,
-                                    .sweep = {Sweeper<Fold, Read>::run},
-                                    .longest_run = kLongestRun<Fold, typename Read::Work>,
-                                    .start_runs = start_runs<Fold, Read>};
-    return &kLeaves;
+    using E = Element<D>;
+    static constexpr std::array kFusions{
+        Fusion{Op::var, Op::ptp, make_fused_leaves<Summary, E, false, false>()},
+        Fusion{Op::nansum, Op::nancount, make_fused_leaves<CountedSum, E, true, false>()},
+        Fusion{Op::sum, Op::count, make_fused_leaves<CountedSum, E, false, true>()}};
+    return kFusions;
   } else {
-    return nullptr;
+    return {};
   }
 }
 

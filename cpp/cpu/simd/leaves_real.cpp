@@ -8,9 +8,9 @@ template const Leaves* leaves_of<DType::kBFloat16>();
 template const Leaves* leaves_of<DType::kFloat32>();
 template const Leaves* leaves_of<DType::kFloat64>();
 
-template const Leaves* summary_of<DType::kFloat16>();
-template const Leaves* summary_of<DType::kBFloat16>();
-template const Leaves* summary_of<DType::kFloat32>();
-template const Leaves* summary_of<DType::kFloat64>();
+template std::span<const Fusion> fusions_of<DType::kFloat16>();
+template std::span<const Fusion> fusions_of<DType::kBFloat16>();
+template std::span<const Fusion> fusions_of<DType::kFloat32>();
+template std::span<const Fusion> fusions_of<DType::kFloat64>();
 
 }  // namespace nr::cpu::NR_ISA

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/simd/costly.h"
+#include "cpu/simd/fused.h"
 #include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
 #include "cpu/simd/quads.h"
@@ -28,6 +29,11 @@ template <class T, int N, class Term, class Wide>
   requires(sizeof(T) >= 2)
 struct QuadOf<WrappingSum<Vec<T, N>, Term>, Wide> {
   using Type = WrappingSum<Wide, Term>;
+};
+
+template <class V, class Wide>
+struct QuadOf<CountedSum<V>, Wide> {
+  using Type = CountedSum<Wide>;
 };
 
 template <class Fold>
@@ -156,6 +162,8 @@ class Sweeper {
   NR_INLINE static S absorb(S state, S part) {
     if constexpr (requires { part.error; }) {
       return plus(state, part.total);
+    } else if constexpr (requires { F::absorb; }) {
+      return F::absorb(state, part);
     } else {
       return F::merge(state, part);
     }

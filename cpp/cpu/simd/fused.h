@@ -1,11 +1,42 @@
-// The moments and the range of real floats in one pass, as a description of data wants them. Two
-// passes over a cached piece would leave the memory idle for half of the time.
+// Pairs of folds on real floats that are often wanted together, and take one pass between them. Two
+// passes over a cached piece would leave the memory idle for half of the time. Each state is the
+// fields of one fold and then those of the other, so that nothing but the sweeps need know.
 #pragma once
 
 #include "cpu/simd/math.h"
 
 namespace nr::cpu::NR_ISA {
 
+// For a mean that skips some values.
+template <class V>
+struct CountedSum {
+  struct State {
+    Compensated<V> sum;
+    As<V, u64> count;
+  };
+  struct Term {
+    template <class T>
+    NR_INLINE static Pair<T, As<T, Word<T>>> of(Term, T x) {
+      return {x, 1};
+    }
+  };
+
+  NR_INLINE static State identity() { return {exactly(V(0)), 0}; }
+  template <class B>
+  NR_INLINE static State start(B batch) {
+    auto sums = fold<Both<Add, Add>>(batch, Term());
+    return {exactly(sums.first), convert<u64>(sums.second)};
+  }
+  NR_INLINE static State absorb(State s, State started) {
+    return {plus(s.sum, started.sum.total), s.count + started.count};
+  }
+  template <class B>
+  NR_INLINE static State accumulate(State s, B batch) {
+    return absorb(s, start(batch));
+  }
+};
+
+// The moments and the range, as a description of data wants them.
 template <class V>
 struct Summary {
   using Spread = Moments<V>;
