@@ -20,7 +20,9 @@ class Strip {
 
   NR_INLINE static void add(Planes planes, const Sweep& s) {
     std::array<typename Read::Value, kMostGroups> centers;
-    std::array<Sums, kMostGroups> sums;
+    // The early and the late turns are added apart, or their chain would be too long.
+    std::array<Sums, kMostGroups> early;
+    std::array<Sums, kMostGroups> late;
     std::array<int, kMostGroups> pending;
     // A turn takes rows from all over the strip: they are then a fair sample, and long streams.
     const i64 turns = (s.rows + kRowsAtOnce - 1) / kRowsAtOnce | 1;
@@ -32,9 +34,10 @@ class Strip {
 
     for (i64 count = s.groups, passes = 3; count > 0; --passes) {
       for (const int group : std::span(pending.data(), count))
-        sums[group] = Together::identity(Sums());
+        early[group] = late[group] = Together::identity(Sums());
       for (i64 turn = 0; turn < turns; ++turn) {
         const Batch first = turn_of(s, turn, turns);
+        auto& sums = turn < turns / 2 ? early : late;
         for (const int group : std::span(pending.data(), count)) {
           Batch rows = first;
           rows.move_across(s, group);
@@ -42,13 +45,14 @@ class Strip {
         }
       }
       for (const int group : std::span(pending.data(), std::exchange(count, 0))) {
-        if (passes > 1 && any_lane(Fold::cancels(sums[group]))) [[unlikely]] {
-          centers[group] = Fold::better_center(centers[group], sums[group]);
+        Sums sums = Together::of(early[group], late[group]);
+        if (passes > 1 && any_lane(Fold::cancels(sums))) [[unlikely]] {
+          centers[group] = Fold::better_center(centers[group], sums);
           pending[count++] = group;
           continue;
         }
         const i64 lane = s.lane + group * s.lane_step;
-        auto state = Fold::from_sums(centers[group], sums[group]);
+        auto state = Fold::from_sums(centers[group], sums);
         if (!s.fresh) state = Fold::merge(load_state<decltype(state)>(planes, lane), state);
         store_state(planes, lane, state);
       }
