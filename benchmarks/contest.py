@@ -4,9 +4,10 @@ import contextlib
 import importlib.util
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -79,14 +80,23 @@ class Contest:
         right = is_right(case, inputs, result)
         written = sum(part.nbytes for part in (result if isinstance(result, tuple) else [result]))
         del result
-        seconds = {"ndreduce": self._timer.best(call)}
-        seconds["limit"] = self._limit.seconds(inputs.nbytes, written)
+        timings: dict[str, Callable[[], float]] = {
+            "ndreduce": partial(self._timer.best, call),
+            "limit": partial(self._limit.seconds, inputs.nbytes, written),
+        }
         if case.family in ("aggregate", "where"):
             # What the call is held to: one sum, or the call without a mask, per byte read.
             plain = replace(case, op="sum" if "+" in case.op else case.op, keywords="")
             plain_call = self._ours(plain, self._pool.inputs(plain))
-            seconds["plain"] = self._timer.best(plain_call) * inputs.nbytes / case.nbytes
-        seconds |= self._time_rivals(case, inputs, rivals)
+            timings["plain"] = lambda: self._timer.best(plain_call) * inputs.nbytes / case.nbytes
+        seconds = {name: timing() for name, timing in timings.items()}
+        others, best_call = self._time_rivals(case, inputs, rivals)
+        seconds |= others
+        if self._place == "cpu":
+            # A shared CPU has slow spells, which a second round keeps from deciding a ratio.
+            if best_call:
+                timings[min(others, key=others.__getitem__)] = partial(self._timer.best, best_call)
+            seconds |= {name: min(seconds[name], timing()) for name, timing in timings.items()}
         return {"right": right} | {f"{name}_us": round(s * 1e6, 3) for name, s in seconds.items()}
 
     def _ours(self, case: Case, inputs: Inputs) -> Call:
@@ -114,7 +124,11 @@ class Contest:
         # The first run may have compiled.
         return min(trial[1], self._timer.once(trial[0])) * case.nbytes / small.nbytes
 
-    def _time_rivals(self, case: Case, inputs: Inputs, rivals: Sequence[str]) -> dict[str, float]:
+    def _time_rivals(
+        self, case: Case, inputs: Inputs, rivals: Sequence[str]
+    ) -> tuple[dict[str, float], Call | None]:
+        """Their times, and the call of the fastest."""
+        best_call = None
         predicted = {name: self._predict(name, case) if len(rivals) > 1 else 0 for name in rivals}
         seconds: dict[str, float] = {}
         for name in sorted(rivals, key=predicted.__getitem__):
@@ -129,4 +143,5 @@ class Contest:
                 warm = predicted[name] > 0 or name == "jax" or self._place == "cuda"
                 far_behind = warm and first > max(3 * fastest, 0.005)
                 seconds[name] = first if far_behind else min(first, self._timer.best(call))
-        return seconds
+                best_call = call if seconds[name] < fastest else best_call
+        return seconds, best_call

@@ -116,6 +116,8 @@ def _numpy_style(library: str, case: Case, inputs: Inputs) -> Call:
 
 
 def _numpy(case: Case, inputs: Inputs) -> Call:
+    if case.dtype == "bfloat16" and case.op.startswith("nanarg"):
+        raise NotImplementedError("NumPy stops at the first bfloat16 NaN, and answers with it")
     if inputs.offsets is None:
         return _numpy_style("numpy", case, inputs)
     x, offsets = to_numpy(inputs.stored), to_numpy(inputs.offsets)

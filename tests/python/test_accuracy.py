@@ -33,6 +33,27 @@ def test_terms_that_a_plain_sum_would_drop(backend, length, axis):
     check(backend, "sum", np.stack([run] * 19, 1 - axis), axis)
 
 
+MISLEADING_SAMPLES = {
+    "outlier_first": lambda i: np.where(i < 1, 1e6, 0.1),
+    "outliers_first": lambda i: np.where(i < 4, 1e5, 0.1),
+    "step_at_the_start": lambda i: np.where(i < 16, 1e4, 1e4 + 1 + i % 3),
+    "period_of_a_sample": lambda i: np.where(i % 15 == 0, 1e3, 0.1),
+    "ramp": lambda i: 1e4 + i,
+}
+
+
+@pytest.mark.sweep(2, pattern=MISLEADING_SAMPLES, length=[40, 120, 1000], axis=[0, 1])
+def test_moments_whose_first_values_mislead(backend, rng, pattern, length, axis):
+    """The CPU guesses a center from a few values of each run."""
+    run = MISLEADING_SAMPLES[pattern](np.arange(length))
+    a = np.stack([run * scale for scale in 1 + rng.random(96)], 1 - axis).astype(np.float32)
+    exact = a.astype(float)
+    got = backend.call("aggregate", a, ("mean", "var", "min", "max"), axis=axis)
+    np.testing.assert_allclose(got[0], exact.mean(axis), SUM_BOUND * 2**-23)
+    np.testing.assert_allclose(got[1], exact.var(axis), VAR_BOUND * 2**-23)
+    np.testing.assert_array_equal(got[2:], [a.min(axis), a.max(axis)])
+
+
 @pytest.mark.sweep(2, op=["var", "std"], dtype=["int32", "uint32", "int64", "uint64"])
 def test_the_spread_of_integers_that_float32_cannot_hold(backend, rng, op, dtype):
     limits = np.iinfo(dtype)
