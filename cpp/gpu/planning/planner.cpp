@@ -60,14 +60,16 @@ std::int64_t state_bytes_of(const Job& job) {
   return std::max(fold.state_size, 4 * fold.field_count);
 }
 
-std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t state) {
+std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t item,
+                             std::int64_t state) {
   if (variant.shape == Shape::kSegment) return 0;  // it is never split
   const std::int64_t held = state * (variant.shape == Shape::kColumn ? variant.width : 1);
   if (variant.shape == Shape::kRagged && held <= 16)
     return static_cast<std::uint8_t>(tuning.groups_per_core + 1);
-  const std::int64_t quarters = held < tuning.large_state         ? 4
-                                : held <= kernels::kExchangeBytes ? 3
-                                                                  : 2;
+  // A tile's narrow values wait in threadgroup memory, and leave more registers for states.
+  const std::int64_t large =
+      tuning.large_state * (variant.shape == Shape::kTile && item < 8 ? 2 : 1);
+  const std::int64_t quarters = held < large ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
   return static_cast<std::uint8_t>(ceil_div(tuning.groups_per_core * quarters, 4));
 }
 
@@ -114,7 +116,8 @@ kernels::HoppingWalk Planner::add_hopping_walk(const Axes& axes) {
 }
 
 void Planner::set_grid(std::int64_t groups, std::int64_t slots, std::int64_t lanes) {
-  std::uint8_t& resident = launch.variant.resident = resident_groups(tuning, launch.variant, state);
+  std::uint8_t& resident = launch.variant.resident =
+      resident_groups(tuning, launch.variant, item, state);
   // A column has many places in flight, and in 64 bits each takes two registers.
   if (huge && launch.variant.shape == Shape::kColumn && resident > 2) --resident;
   launch.grid = {.groups = divisor_of(groups),

@@ -65,6 +65,7 @@ Variant column_variant(std::int64_t item, std::int64_t state);
 Variant staged_variant(const Traits& traits, Shape shape);
 // How many values a segment's reads take at once, if they are contiguous and aligned.
 std::uint8_t segment_width(std::int64_t item, std::int64_t length);
-std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t state);
+std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t item,
+                             std::int64_t state);
 
 }  // namespace nr::gpu

@@ -68,11 +68,14 @@ Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t val
       outputs_within(p, p.is_small() ? 32 : p.tuning.run_bytes / (is_middling ? 2 : 1));
   std::int64_t outputs = values / std::max<std::int64_t>(p.plan.length, 1);
   if (outputs < fewest && !limits.whole) {
+    // With two values for each thread in a row, a tile has rows enough for long batches.
+    const bool heavy = p.state > p.tuning.light_state;
+    const std::int64_t longest_run =
+        std::min(8 * p.tuning.run_bytes, (heavy ? 2 : 8) * kThreads * p.item);
     const std::int64_t spread =
         is_middling ? std::max(p.plan.outputs / p.traits.cores, p.is_small() ? 0 : kThreads / 4)
                     : kThreads;
-    outputs =
-        std::clamp(spread, fewest, std::max(fewest, outputs_within(p, 8 * p.tuning.run_bytes)));
+    outputs = std::clamp(spread, fewest, std::max(fewest, outputs_within(p, longest_run)));
   }
   Extents extents;
   extents.resize(p.plan.axes.size());
@@ -115,6 +118,14 @@ bool cuts_reductions(const Axes& axes, const Extents& extents) {
   return false;
 }
 
+std::int64_t groups_for(const Axes& axes, const Extents& extents) {
+  std::int64_t groups = 1;
+  for (int i = 0; i < axes.size(); ++i) {
+    if (is_kept(axes[i])) groups *= ceil_div(axes[i].size, extents[i]);
+  }
+  return groups;
+}
+
 // A tile of up to `values` values.
 Extents largest_fit(const Planner& p, const TileLimits& limits, std::int64_t values) {
   std::int64_t room = limits.end - limits.start;
@@ -148,11 +159,19 @@ Extents choose_extents(const Planner& p, const TileLimits& limits) {
     return largest_fit(p, limits, std::min(values, p.tuning.tile_bytes / p.traffic(1)));
 
   const Extents largest = largest_fit(p, limits, values);
-  const std::int64_t tiles = ceil_div(all, count_of(inside_of(p.plan.axes, largest)));
-  const std::int64_t wave = p.traits.cores * resident_groups(p.tuning, p.launch.variant, p.state);
-  if (tiles <= wave || tiles > 4 * wave || cuts_reductions(p.plan.axes, largest)) return largest;
+  const std::int64_t wave =
+      p.traits.cores * resident_groups(p.tuning, p.launch.variant, p.item, p.state);
+  const std::int64_t groups = groups_for(p.plan.axes, largest);
+  if (cuts_reductions(p.plan.axes, largest)) {
+    if (2 * groups <= wave || groups >= wave) return largest;  // splits will even these out
+    TileLimits narrower = limits;
+    narrower.most_outputs = round_up(ceil_div(p.plan.outputs, wave), 32);
+    const Extents even = largest_fit(p, narrower, values);
+    return groups_for(p.plan.axes, even) <= wave ? even : largest;
+  }
+  if (groups <= wave || groups > 4 * wave) return largest;
   // Tiles come out a little smaller than they are asked to be.
-  const Extents even = largest_fit(p, limits, all / round_up(tiles, wave) * 9 / 8 + 1);
+  const Extents even = largest_fit(p, limits, all / round_up(groups, wave) * 9 / 8 + 1);
   return cuts_reductions(p.plan.axes, even) ? largest : even;
 }
 
