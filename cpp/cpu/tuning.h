@@ -27,7 +27,7 @@ inline constexpr i64 kStripBytes = 16 << 10;
 // ...unless it has to be narrower for every thread to have one.
 inline constexpr i64 kNarrowestStripBytes = 4 << 10;
 // Larger steps and tiles have less overhead, and smaller ones stay in the L1 and L2 caches.
-inline constexpr i64 kStepBytes = 32 << 10;
+inline constexpr i64 kStepBytes = 64 << 10;
 inline constexpr i64 kTileBytes = 64 << 10;
 // What is staged, or read by several states, shares the L1 cache with its source.
 inline constexpr i64 kPieceBytes = 16 << 10;

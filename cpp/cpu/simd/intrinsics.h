@@ -65,6 +65,14 @@ NR_INLINE R alternate(R a, R b) {
   return R(shuffle<kVectorBytes, kIndex>(Register<u8>(a), Register<u8>(b)));
 }
 
+// Keeps GCC from loading a value anew for each instruction that uses it.
+template <class R>
+NR_INLINE void load_once([[maybe_unused]] R& value) {
+#ifdef __AVX2__
+  asm("" : "+x"(value));
+#endif
+}
+
 NR_INLINE Register<f64> to_doubles(Register<i32, 16> x) {
 #if defined(__AVX2__)
   return _mm256_cvtepi32_pd(__m128i(x));

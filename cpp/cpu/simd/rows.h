@@ -11,6 +11,7 @@ namespace nr::cpu::NR_ISA {
 template <class Read, int Limit>
 struct Rows {
   static constexpr int N = Read::kLanes;
+  using Input = typename Read::Input;
   using Value = typename Read::Value;
   static constexpr bool dense = !Read::kMasked;
   static constexpr bool skips_nan = false;
@@ -48,7 +49,10 @@ struct Rows {
     return b.rows;
   }
   NR_INLINE static Value value(const Rows& b, int i) {
-    return Read::values_at(b.values + i * b.value_step);
+    Value values = Read::values_at(b.values + i * b.value_step);
+    if constexpr (std::is_arithmetic_v<Input> && std::same_as<Input, typename Read::Work>)
+      load_once(values.raw);
+    return values;
   }
   NR_INLINE static auto keeps(const Rows& b, int i) {
     return Read::mask_at(b.mask + i * b.mask_step);
