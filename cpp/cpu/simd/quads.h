@@ -1,6 +1,7 @@
 // The batch for a few rows: four groups of columns as one, to share the cost of the loops.
 #pragma once
 
+#include "cpu/simd/fused.h"
 #include "cpu/simd/rows.h"
 
 namespace nr::cpu::NR_ISA {
@@ -15,6 +16,39 @@ struct Quads {
   Group first;
   i64 value_step, mask_step;  // from group to group
 };
+
+// The same fold on four registers, if it is so cheap that its loops would cost more than it does.
+template <class Fold, class Wide>
+struct QuadOf {};
+template <class T, int N, class Join, class Term, class Wide>
+struct QuadOf<Joined<Vec<T, N>, Join, Term>, Wide> {
+  using Type = Joined<Wide, Join, Term>;
+};
+template <class T, int N, class Term, class Wide>
+struct QuadOf<CompensatedSum<Vec<T, N>, Term>, Wide> {
+  using Type = CompensatedSum<Wide, Term>;
+};
+template <class T, int N, class Term, class Wide>
+  requires(sizeof(T) >= 2)
+struct QuadOf<WrappingSum<Vec<T, N>, Term>, Wide> {
+  using Type = WrappingSum<Wide, Term>;
+};
+template <class V, class Wide>
+struct QuadOf<CountedSum<V>, Wide> {
+  using Type = CountedSum<Wide>;
+};
+
+// What accumulate() does with the state that a batch started.
+template <class Fold, class State>
+NR_INLINE State absorb(State state, State part) {
+  if constexpr (requires { part.error; }) {
+    return plus(state, part.total);
+  } else if constexpr (requires { Fold::absorb; }) {
+    return Fold::absorb(state, part);
+  } else {
+    return Fold::merge(state, part);
+  }
+}
 
 }  // namespace nr::cpu::NR_ISA
 
@@ -35,7 +69,6 @@ struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Quads<Read>, Term> {
       auto rows = batch.first;
       rows.values += group * batch.value_step;
       if constexpr (Read::kMasked) rows.mask += group * batch.mask_step;
-
       return kept_term<Join>(rows.batch(), term, i);
     };
     return join(join(at(0), at(1)), join(at(2), at(3)));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cpu/simd/costly.h"
-#include "cpu/simd/fused.h"
 #include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
 #include "cpu/simd/quads.h"
@@ -10,31 +9,9 @@
 
 namespace nr::cpu::NR_ISA {
 
-// The loops for a few rows, and for runs, double the size of the leaves. That is too much to spend
-// on processors without AVX2.
+// All loops but add_batches() are only for speed, and double the size of the leaves. That is too
+// much to spend on processors without AVX2.
 inline constexpr bool kHasShortLoops = std::string_view(NR_ISA_NAME) != "baseline";
-
-// The same fold on four registers, if it is so cheap that its loops would cost more than it does.
-template <class Fold, class Wide>
-struct QuadOf {};
-template <class T, int N, class Join, class Term, class Wide>
-struct QuadOf<Joined<Vec<T, N>, Join, Term>, Wide> {
-  using Type = Joined<Wide, Join, Term>;
-};
-template <class T, int N, class Term, class Wide>
-struct QuadOf<CompensatedSum<Vec<T, N>, Term>, Wide> {
-  using Type = CompensatedSum<Wide, Term>;
-};
-template <class T, int N, class Term, class Wide>
-  requires(sizeof(T) >= 2)
-struct QuadOf<WrappingSum<Vec<T, N>, Term>, Wide> {
-  using Type = WrappingSum<Wide, Term>;
-};
-
-template <class V, class Wide>
-struct QuadOf<CountedSum<V>, Wide> {
-  using Type = CountedSum<Wide>;
-};
 
 template <class Fold>
 inline constexpr bool kOnlyJoins = false;
@@ -62,10 +39,9 @@ class Sweeper {
     if constexpr (kHasQuads) {
       if (s.rows <= kQuadRows && s.groups >= 4 && s.stale == 0) {
         const bool settled = add_quads(planes, s);
-        return s.groups % 4 == 0
-                   ? settled
-                   : together(s, settled,
-                              add_batches(planes, part_of(s, s.groups / 4 * 4, s.groups % 4)));
+        const i64 left = s.groups % 4;
+        if (left == 0) return settled;
+        return together(s, settled, add_batches(planes, part_of(s, s.groups - left, left)));
       }
     } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
       if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
@@ -104,7 +80,6 @@ class Sweeper {
   [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request) {
     const Sweep s = request;
     Rows<Read, kLongest> top(s);
-
     bool settled = s.stop != Stop::kAtAnyGroup;
     for (i64 left = s.groups, lane = s.lane; left > 0;
          --left, lane += s.lane_step, top.move_across(s, 1)) {
@@ -142,6 +117,8 @@ class Sweeper {
     using Wide = typename Quad::Type;
     const Sweep s = request;
     Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step};
+    // A quad cannot tell which group a settled lane is in.
+    const Stop stop = s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop;
     const std::array<i64, 4> firsts{0, s.lane_step, 2 * s.lane_step, 3 * s.lane_step};
     bool settled = s.stop != Stop::kAtAnyGroup;
     for (i64 left = s.groups / 4, lane = s.lane; left > 0;
@@ -150,23 +127,9 @@ class Sweeper {
       if (!s.fresh)
         state = absorb<Wide>(collect_state<decltype(state)>(planes, firsts, lane), state);
       scatter_state(planes, firsts, lane, state);
-      settled = together(
-          s, settled,
-          has_settled<Wide>(state, s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop));
+      settled = together(s, settled, has_settled<Wide>(state, stop));
     }
     return settled;
-  }
-
-  // What accumulate() does with the state that a batch started.
-  template <class F, class S>
-  NR_INLINE static S absorb(S state, S part) {
-    if constexpr (requires { part.error; }) {
-      return plus(state, part.total);
-    } else if constexpr (requires { F::absorb; }) {
-      return F::absorb(state, part);
-    } else {
-      return F::merge(state, part);
-    }
   }
 
   NR_INLINE static bool together(const Sweep& s, bool some, bool others) {
