@@ -74,7 +74,7 @@ AxisSet parse_axes(nb::handle argument, int rank, bool lenient) {
 
 Value parse_value(nb::handle argument, const Array& input, const Output& result) {
   if (!PyArray_IsAnyScalar(argument.ptr())) {
-    static constinit Imported check_lossless("ndreduce._routing", "check_lossless");
+    static constinit Imported check_lossless("ndreduce._conversion", "check_lossless");
     (*check_lossless)(argument);
   }
   Value value{result.dtype};

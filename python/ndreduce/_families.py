@@ -101,4 +101,5 @@ def of_class(cls: type) -> Family:
     ):
         if hasattr(cls, protocol):
             return family
-    return Family.SEQUENCE if issubclass(cls, Sequence) and cls is not bytearray else Family.OTHER
+    holds_objects = issubclass(cls, Sequence) and cls not in (bytearray, range)
+    return Family.SEQUENCE if holds_objects else Family.OTHER

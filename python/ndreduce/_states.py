@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._routing import plain
+from ._conversion import plain
 
 # Unrounded states, with 1 for each reduced axis, and the number of values behind each.
 Partial = tuple[np.ndarray, int]

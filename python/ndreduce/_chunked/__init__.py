@@ -8,7 +8,7 @@ import numpy as np
 import ndreduce as nr
 
 from .. import _families
-from .._routing import plain
+from .._conversion import plain
 
 WHOLE_BYTES = 64 << 20  # a stored array up to this size is simply read
 # Together these keep the chunks that are in flight, with their decoders' buffers, under 64 MiB.

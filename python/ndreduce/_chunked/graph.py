@@ -16,8 +16,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 import ndreduce as nr
 
 from .. import _core, _families
+from .._conversion import check_lossless, plain
 from .._families import Family
-from .._routing import check_lossless, plain
 from .._states import Fold, Partial
 
 FAN_IN = 8  # states held by one merge: more means fewer tasks, and more memory

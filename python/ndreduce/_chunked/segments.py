@@ -12,7 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 import ndreduce as nr
 
-from .._routing import plain
+from .._conversion import plain
 from . import graph
 
 NOTHING = -1  # stands in for `fill` among indices, until they have been moved to their place
