@@ -30,11 +30,14 @@ class GuardedMemory:
         return self._room[-count:]
 
 
-def draw_shape(rng):
-    shape, room = [], 2 ** rng.uniform(2, 14)
+def draw_shape(rng, large):
+    """A large one is for the paths that start at several megabytes."""
+    shape, room = [], 2 ** (rng.uniform(20, 22) if large else rng.uniform(2, 14))
     for _ in range(rng.choice([0, 1, 2, 2, 2, 3, 3, 4, 5, 7])):
         shape.append(int(room ** rng.random()) if rng.random() > 0.01 else 0)
         room /= max(shape[-1], 1)
+    if large:
+        shape.append(int(room))
     return tuple(rng.permutation(shape).tolist())
 
 
@@ -49,8 +52,11 @@ def draw_cuts(rng, length):
 def one_case(backend, rng, memory):
     op, dtype = str(rng.choice(catalog.OPS)), str(rng.choice(backend.dtypes))
     dtype = dtype if catalog.is_defined(op, dtype) else "float32"
-    shape = draw_shape(rng)
+    large = backend.name == "cpu" and rng.random() < 0.001
+    shape = draw_shape(rng, large)
     layout = rng.choice(["c", "c", "mixed", rng.choice(arrays.LAYOUTS)])
+    if large and layout in ("mixed", "padded"):  # padding each short axis would outgrow the room
+        layout = "permuted"
     allocate = memory.at_end if rng.random() < 0.7 else memory.at_start
     if shape and rng.random() < 0.15:
         axis = int(rng.integers(len(shape)))

@@ -41,6 +41,8 @@ def _rows(rng, op, dtype, size):
                 _plant(rng, x, extreme, 0.4)
         elif is_inexact(dtype) and rng.random() < 0.25:
             _plant_outliers(rng, x, plain)
+        elif is_inexact(dtype) and rng.random() < 0.3:
+            x = (x + _trend(rng, dtype, size[1])).astype(dtype)
     if is_inexact(dtype):
         if op.startswith("nan"):
             gaps = rng.random(size) < rng.choice([0.02, 0.5])
@@ -70,6 +72,13 @@ def _plant_outliers(rng, x, op):
     bits = 0.8 * info.maxexp if op == "vector_norm" else min(0.4 * info.maxexp, 50)
     for _ in range(2):
         _plant(rng, x, rng.choice([-1, 1]) * 2.0 ** rng.uniform(-bits, bits), 0.7)
+
+
+def _trend(rng, dtype, length):
+    """A level, a ramp or a step that dwarfs the noise, though it leaves it a few bits."""
+    height = 2.0 ** rng.uniform(0, ml_dtypes.finfo(dtype).nmant - 3)
+    along = np.linspace(0, 1, length)
+    return height * (1, along, along > rng.random())[rng.integers(3)]
 
 
 def _extremes(dtype):
