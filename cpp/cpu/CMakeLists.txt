@@ -24,6 +24,8 @@ foreach(isa IN LISTS NDREDUCE_ISAS)
   target_link_libraries(nr_simd_${isa} PRIVATE nr_core)
   target_compile_definitions(nr_simd_${isa} PRIVATE NR_ISA=${isa} NR_ISA_NAME="${isa}")
   target_compile_options(nr_simd_${isa} PRIVATE ${flags_${isa}} -fno-math-errno -fno-trapping-math)
+  # Instrumented and optimised, they would take longer to compile than their tests take to run.
+  target_compile_options(nr_simd_${isa} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
   target_sources(nr_cpu PRIVATE $<TARGET_OBJECTS:nr_simd_${isa}>)
   set_property(SOURCE instruction_sets.cpp APPEND PROPERTY COMPILE_DEFINITIONS NR_HAS_${isa})
 endforeach()
