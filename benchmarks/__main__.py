@@ -85,6 +85,7 @@ def prepare_process(threads: int | None) -> int:
     for library in ("OMP", "NUMBA", "NDREDUCE"):
         os.environ[f"{library}_NUM_THREADS"] = str(threads)
     os.environ.update(JAX_ENABLE_X64="1", XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    os.environ["XLA_PYTHON_CLIENT_MEM_FRACTION"] = "0.35"  # of a GPU; JAX never gives any back
     warnings.simplefilter("ignore")
     return threads
 

@@ -60,7 +60,7 @@ class Contest:
             inputs = self._pool.inputs(case, fill=False)
             with contextlib.suppress(Exception):  # `run` meets the error again, and reports it
                 self._ours(case, inputs)()
-            # Many calls at once can use up the memory, and JAX never gives any back.
+            # JAX compiles without a call, and many calls at once could use up the memory.
             if "jax" in rivals:
                 with contextlib.suppress(Exception):
                     RIVALS["jax"](case, inputs)

@@ -39,6 +39,7 @@ class Limit:
         """The output's pages are already mapped here, which a fresh result's are not."""
         read, written = -(-read // 64) * 64, -(-written // 64) * 64
         if len(self._buffer) < read + written:
+            self._buffer = allocate(0, self._timer.device)  # both might not fit
             self._buffer = allocate(read + written, self._timer.device).fill_(1)
         source, target = self._buffer[:read], self._buffer[read : read + written]
         if self._timer.device == "cpu":
