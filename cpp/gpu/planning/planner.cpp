@@ -118,8 +118,10 @@ kernels::HoppingWalk Planner::add_hopping_walk(const Axes& axes) {
 void Planner::set_grid(std::int64_t groups, std::int64_t slots, std::int64_t lanes) {
   std::uint8_t& resident = launch.variant.resident =
       resident_groups(tuning, launch.variant, item, state);
-  // A column has many places in flight, and in 64 bits each takes two registers.
+  // A thread has several places in flight, and in 64 bits each takes two registers.
+  const bool heavy_row = launch.variant.shape == Shape::kRow && state > tuning.light_state;
   if (huge && launch.variant.shape == Shape::kColumn && resident > 2) --resident;
+  if (huge && heavy_row && resident > 3) --resident;
   launch.grid = {.groups = divisor_of(groups),
                  .slots = divisor_of(slots),
                  .lanes = static_cast<std::uint32_t>(lanes),
