@@ -212,6 +212,8 @@ def test_an_index_outgrows_a_narrow_lane(backend, dtype, axis):
 @pytest.mark.sweep(1, op=INDEX_OPS, dtype=["int8", "float32"], layout=["c", "fortran", "reversed"])
 def test_an_index_steps_by_more_than_32_bits(backend, rng, op, dtype, layout):
     """A chunk of a vast array has that array's steps between indices, at no cost."""
+    if backend.device == "metal":
+        pytest.skip("Metal does not reduce chunks")
     whole, corner = (2**20, 2**40), (2**19, 2**39)
     fold = Fold(op, {"device": backend.device}, np.dtype(dtype), (0, 1), whole)
     for shape in ((70, 3), (3, 70), (700, 500)):
