@@ -204,8 +204,10 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
   const auto run = [&](i64 block, i64 column, i64 groups, bool across_blocks) {
     s.values.data = first_value + block * values.group_step + column * pass.size;
     s.values.group_step = across_blocks ? values.group_step : width * pass.size;
-    if (mask.data != nullptr) s.mask.data = first_mask + block * mask.group_step + column;
-    s.mask.group_step = across_blocks ? mask.group_step : width;
+    if (mask.data != nullptr) {
+      s.mask.data = first_mask + block * mask.group_step + column;
+      s.mask.group_step = across_blocks ? mask.group_step : width;
+    }
     s.lane = slab.lane + block * slab.lane_step + column;
     s.lane_step = across_blocks ? slab.lane_step : width;
     s.groups = groups;
