@@ -141,9 +141,10 @@ NR_INLINE Vec<T, N> unit_of_weight(Vec<T, N>) {
   return T(0x1p-60);
 }
 
-// For x >= 0 or NaN. With x = 2^k m and m near 1, ln m is 2 atanh((m - 1) / (m + 1)).
+// For x >= 0 or NaN: k and ln m, where x = 2^k m and m is near 1. That is 2 atanh((m - 1) / (m +
+// 1)).
 template <class T, int N>
-NR_INLINE Vec<T, N> logarithm(Vec<T, N> x) {
+NR_INLINE Pair<Vec<T, N>, Vec<T, N>> split_logarithm(Vec<T, N> x) {
   using V = Vec<T, N>;
   constexpr int kFraction = Format<T>::fraction_bits;
   constexpr T kUnit = T(u64{1} << kFraction);
@@ -158,17 +159,37 @@ NR_INLINE Vec<T, N> logarithm(Vec<T, N> x) {
   constexpr auto kCoefficient = [](int i) { return 2.0 / (2 * i + 1); };
   const V series = polynomial<1, kTerms, kCoefficient>(s * s);
   // 2s is f - fs for f = m - 1, which leaves the largest term free of rounding.
-  const V small = multiply_add(s, s * s * series - (m - 1), k * kLogTwoLow<T>);
-  const V result = multiply_add(k, V(kLogTwoHigh<T>), (m - 1) + small);
-  return pick(x == 0, -infinity<V>(), if_finite(x, result, x));
+  const V rest = multiply_add(s, s * s * series - (m - 1), m - 1);
+  return {k, pick(x == 0, -infinity<V>(), if_finite(x, rest, x))};
+}
+
+template <class T, int N>
+NR_INLINE Vec<T, N> logarithm(Vec<T, N> x) {
+  using V = Vec<T, N>;
+  auto [k, rest] = split_logarithm(x);
+  return multiply_add(k, V(kLogTwoHigh<T>), multiply_add(k, V(kLogTwoLow<T>), rest));
+}
+
+// The whole powers of two stay out of the exponential, which would magnify their rounding. With a
+// large exponent they must go in, to offset the rest, and a root will shrink that error again.
+template <class T, int N>
+NR_INLINE Vec<T, N> general_power(Vec<T, N> x, T exponent, bool is_large) {
+  using V = Vec<T, N>;
+  constexpr T kRounder = T(u64{3} << (Format<T>::fraction_bits - 1));
+  const T reach = is_large ? 0 : int{Format<T>::bias} - 1;
+  auto [k, rest] = split_logarithm(x);
+  const V half = (lesser(greater(k * (exponent / 2), V(-reach)), V(reach)) + kRounder) - kRounder;
+  const V scale = from_exponent<T>(bits_of(half + (kRounder + int{Format<T>::bias})));
+  const V left = multiply_add(k, V(exponent), half * -2);
+  return exponential(multiply_add(left, V(std::numbers::ln2_v<T>), rest * exponent)) * scale *
+         scale;
 }
 
 template <class T, int N>
 NR_INLINE Vec<T, N> power(Vec<T, N> x, T exponent) {
   constexpr T kMostBySquaring = 32;
-  if (std::abs(exponent) > kMostBySquaring || exponent != T(int(exponent))) {
-    return exponential(logarithm(x) * exponent);
-  }
+  const bool is_large = std::abs(exponent) > kMostBySquaring;
+  if (is_large || exponent != T(int(exponent))) return general_power(x, exponent, is_large);
   Vec<T, N> result = 1;
   for (int bits = std::abs(int(exponent));; x = x * x) {
     if (bits % 2 != 0) result = result * x;

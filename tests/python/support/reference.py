@@ -228,11 +228,7 @@ def _vector_norm(x, valid, ord=2):
         unit = np.where(np.isfinite(unit) & (unit > 0), unit, 1)
         norm = unit * ((size / unit[:, None]) ** ord).sum(1) ** (1 / np.longdouble(ord))
     # A root magnifies the rounding of its exponent by the logarithm of the result.
-    # Under order 1, so does each power, even at magnitudes that are in no need of rescaling.
-    bound = 16 if ord in (1, 2) else 64
-    if 0 < abs(ord) < 1:
-        bound = np.maximum(bound, 2 * abs(np.log(np.where(norm > 0, norm, 1))))
-    return Expected(norm, _real(x.dtype), bound * norm)
+    return Expected(norm, _real(x.dtype), (16 if ord in (1, 2) else 64) * norm)
 
 
 @np.errstate(all="ignore")
