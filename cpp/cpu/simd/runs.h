@@ -5,6 +5,7 @@
 
 #include "cpu/simd/across.h"
 #include "cpu/simd/planes.h"
+#include "cpu/simd/prefetch.h"
 #include "cpu/simd/reading.h"
 
 namespace nr::cpu::NR_ISA {
@@ -94,7 +95,10 @@ class RunFolder {
   static constexpr bool kInPieces = Pieces<Join, Result>::kRounds;
 
   NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
-    const Value x = Read::values_at(run + rank * i64{sizeof(typename Read::Input)});
+    const std::byte* const address = run + rank * i64{sizeof(typename Read::Input)};
+    // A fold of several fields gets too few loads in flight by itself.
+    if constexpr (sizeof(Result) > kVectorBytes) prefetch(address + 512);
+    const Value x = Read::values_at(address);
     if constexpr (Read::kSkipsNan) {
       return pick(keeps && !is_nan(x), term_of(term, x, rank), Join::identity(Result()));
     } else {
