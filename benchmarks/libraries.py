@@ -115,9 +115,13 @@ def _numpy_style(library: str, case: Case, inputs: Inputs) -> Call:
     return partial(_find(xp, case.op), x, case.axis, **keywords)
 
 
-def _numpy(case: Case, inputs: Inputs) -> Call:
+def _refuse_wrong_answer(case: Case) -> None:
     if case.dtype == "bfloat16" and case.op.startswith("nanarg"):
         raise NotImplementedError("NumPy stops at the first bfloat16 NaN, and answers with it")
+
+
+def _numpy(case: Case, inputs: Inputs) -> Call:
+    _refuse_wrong_answer(case)
     if inputs.offsets is None:
         return _numpy_style("numpy", case, inputs)
     x, offsets = to_numpy(inputs.stored), to_numpy(inputs.offsets)
@@ -132,6 +136,7 @@ def _plain_only(library: str, case: Case, inputs: Inputs) -> Call:
     """bottleneck and numbagg have only the NaN-skipping forms, which serve for both."""
     if case.keywords:
         raise NotImplementedError(case.keywords)
+    _refuse_wrong_answer(case)  # they hand such dtypes to NumPy
     x, _ = _arguments(case, inputs, "numpy")
     function = getattr(importlib.import_module(library), "nan" + case.op.removeprefix("nan"))
     return partial(function, x, axis=case.axis)
