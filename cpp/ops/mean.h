@@ -11,7 +11,7 @@ struct FloatMean {
   using Fold = CompensatedSum<V>;
   template <class S, class F>
   NR_INLINE static auto finish(S s, F f) {
-    return divided(rounded(s), f.count);
+    return over_count(rounded(s), f.count);
   }
 };
 
@@ -26,7 +26,7 @@ struct NarrowMean {
   using Fold = WrappingSum<V>;
   template <class S, class F>
   NR_INLINE static auto finish(S s, F f) {
-    return convert<wide>(reinterpret<i64>(s.total)) / f.count;
+    return over_count(convert<wide>(reinterpret<i64>(s.total)), f.count);
   }
 };
 
@@ -84,7 +84,7 @@ struct WideMean {
   using Fold = ExactSum<V, sizeof(E) == 8>;
   template <class S, class F>
   NR_INLINE static auto finish(S s, F f) {
-    return approximate(s) / f.count;
+    return over_count(approximate(s), f.count);
   }
 };
 

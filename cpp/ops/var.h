@@ -66,7 +66,7 @@ struct Moments {
     return {fold<Both<Add, Add>>(batch, DeviationAndSquare{center}), splat<R>(B::count(batch))};
   }
   NR_INLINE static V drift_of(Sums sums) {
-    return scaled(sums.first.first, R(1) / at_least_one(sums.second));
+    return scaled(sums.first.first, over_count(R(1), at_least_one(sums.second)));
   }
   NR_INLINE static V better_center(V center, Sums sums) {
     return finite_or_zero(center + drift_of(sums));
@@ -85,7 +85,7 @@ struct Moments {
   NR_INLINE static State plus_sums(State s, Sums sums) {
     const Compensated<R> count = plus(s.count, sums.second);
     const V deviation = sums.first.first - scaled(s.mean.error, sums.second);
-    const V drift = scaled(deviation, R(1) / at_least_one(count.total));
+    const V drift = scaled(deviation, over_count(R(1), at_least_one(count.total)));
     const R excess = dot(s.mean.error, sums.first.first + deviation) + dot(deviation, drift);
     return {count, plus(s.mean, drift), plus(s.m2, sums.first.second - finite_or_zero(excess))};
   }
@@ -113,7 +113,7 @@ struct Moments {
     const State heavy = pick(swap, b, a);
     const State light = pick(swap, a, b);
     const Compensated<R> count = plus(a.count, b.count);
-    const R share = light.count.total / at_least_one(count.total);
+    const R share = over_count(light.count.total, at_least_one(count.total));
     const V gap = (light.mean.total - heavy.mean.total) + (light.mean.error - heavy.mean.error);
     const V far_step =
         scaled(light.mean.total, share) - scaled(finite_or_zero(heavy.mean.total), share);
@@ -163,7 +163,7 @@ struct ByteMoments {
   NR_INLINE static R m2(State s) {
     const R n = greater(count(s), R(1));
     if (!any_lane(s.count >> 22 != U(0))) {
-      return divided(real(s.count * s.squares - s.sum * s.sum), n);  // nothing wraps
+      return over_count(real(s.count * s.squares - s.sum * s.sum), n);  // nothing wraps
     }
     const U center = convert<u64>(convert<i32>(real(s.sum) / n + R(256.5f)) - V(256));
     const U rest = s.sum - s.count * center;
@@ -191,7 +191,7 @@ struct Spread {
     } else {
       m2 = pick(Fold::has_infinity(s), not_a_number<R>(), m2);
     }
-    R variance = divided(m2, greater(R(0), freedom));
+    R variance = over_count(m2, greater(R(0), freedom));
     if (NanWithoutFreedom) variance = pick(freedom > R(0), variance, not_a_number<R>());
     return Root ? square_root(variance) : variance;
   }

@@ -23,6 +23,10 @@ NR_INLINE Complex<V> divided(Complex<V> x, V divisor) {
   return {x.re / divisor, x.im / divisor};
 }
 template <class V>
+NR_INLINE Complex<V> over_count(Complex<V> x, V count) {
+  return {over_count(x.re, count), over_count(x.im, count)};
+}
+template <class V>
 NR_INLINE V dot(Complex<V> a, Complex<V> b) {
   return a.re * b.re + a.im * b.im;
 }
