@@ -204,6 +204,8 @@ def _jax_program(case: Case, operands: tuple[Any, ...], runs: int) -> Any:
 
     def dense(x: Any, mask: Any = None) -> Any:
         keywords = _keywords(case, None if mask is None else view(mask))
+        if case.op in ("mean", "var", "std") and not jnp.issubdtype(x.dtype, jnp.inexact):
+            keywords.setdefault("dtype", np.float64)  # as NumPy gives; JAX would give float32
         return _find(jnp, case.op)(view(x), case.axis, **keywords)
 
     def ragged(x: Any, ids: Any, counts: Any) -> Any:
