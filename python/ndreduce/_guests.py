@@ -34,11 +34,10 @@ def admit_out(out: Any) -> Any:
     return admit(out)
 
 
-def new_cupy_array(like: Any, shape: tuple[int, ...], dtype: np.dtype, strides: Any) -> Any:
-    """A dense array on the device of `like`, which need not be the current one."""
-    ndarray = type(like)
+def new_cupy_array(like: Any, shape: tuple[int, ...], dtype: np.dtype) -> Any:
+    """An array on the device of `like`, which need not be the current one."""
     with like.device:
-        return ndarray(shape, dtype, ndarray(shape, dtype).data, strides)
+        return type(like)(shape, dtype)
 
 
 class CudaMemory(NamedTuple):

@@ -41,6 +41,7 @@ def assert_like(result, x, expected):
 def test_results_come_back_where_the_input_was(put, device):
     x, center = put(GRID), GRID[:, :1]
     assert_like(nr.sum(x, device=device), x, GRID.sum())
+    assert_like(nr.sum(x.swapaxes(0, 2), 1, device=device), x, GRID.sum(1).T)
     assert_like(nr.sum(x[:0], 0, device=device), x, np.zeros((4, 5)))
     assert nr.sum(x[:0], 1, device=device).shape == (0, 5)
     assert_like(nr.sum(x, 1, where=x > 3, device=device), x, GRID.sum(1, where=GRID > 3))

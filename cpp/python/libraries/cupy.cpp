@@ -39,7 +39,7 @@ class Cupy final : public Library {
     platform_ = hip ? gpu::Platform::kHip : gpu::Platform::kCuda;
     get_current_stream_ = nb::getattr(cuda, "get_current_stream").release();
     ndarray_ = nb::getattr(cupy, "ndarray").release();
-    new_ndarray_ = nb::getattr(ndarray_, "__new__").release();
+    initialise_ = nb::getattr(ndarray_, "_init", nb::none()).release();
   }
 
   bool read(nb::handle object, Array& array) const override {
@@ -61,24 +61,34 @@ class Cupy final : public Library {
   nb::object allocate(const Array& like, const Layout& layout, Output& output) const override {
     const nb::object shape = tuple_of(layout.shape);
     const nb::object descr = descr_of(output.dtype);
-    const nb::object strides =
-        is_c_order(layout) ? nb::none() : tuple_of(layout.strides, size_of(output.dtype));
     // CuPy allocates on the current device. That it is the right one is cheapest to check after.
-    // Since CuPy 11, __new__ makes the whole array, and __init__ only costs time.
-    nb::object result = strides.is_none() ? new_ndarray_(ndarray_, shape, descr) : nb::object();
-    nb::object memory = result ? attribute(result, names().data) : nb::object();
-    if (!result || gpu::DeviceId{platform_, ordinal_of(memory)} != like.place) {
-      static constinit Imported new_array("ndreduce._guests", "new_cupy_array");
-      result = (*new_array)(like.object, shape, descr, strides);
+    nb::object result = new_array(shape, descr);
+    nb::object memory = attribute(result, names().data);
+    if (gpu::DeviceId{platform_, ordinal_of(memory)} != like.place) {
+      static constinit Imported new_array_beside("ndreduce._guests", "new_cupy_array");
+      result = (*new_array_beside)(like.object, shape, descr);
       memory = attribute(result, names().data);
+    }
+    if (!is_c_order(layout)) {
+      result = new_array(shape, descr, memory, tuple_of(layout.strides, size_of(output.dtype)));
     }
     output.address = {static_cast<std::byte*>(pointer_of(memory))};
     return result;
   }
 
  private:
+  // All that the constructor does, since CuPy 11, without its two layers of passing arguments on.
+  template <class... Arguments>
+  nb::object new_array(const Arguments&... arguments) const {
+    if (initialise_.is_none()) return ndarray_(arguments...);
+    auto* const type = reinterpret_cast<PyTypeObject*>(ndarray_.ptr());
+    nb::object array = owned(type->tp_base->tp_new(type, nb::tuple().ptr(), nullptr));
+    initialise_(array, arguments...);
+    return array;
+  }
+
   gpu::Platform platform_ = gpu::Platform::kCuda;
-  nb::handle ndarray_, new_ndarray_, get_current_stream_;
+  nb::handle ndarray_, initialise_, get_current_stream_;
 };
 
 Cupy cupy_instance;

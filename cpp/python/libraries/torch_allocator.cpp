@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <exception>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "core/errors.h"
 
@@ -32,11 +34,36 @@ bool TorchAllocator::load(nb::handle torch) {
   }
   cpu_ = constant("device_type_cpu");
   cuda_ = constant("device_type_cuda");
-  return complete;
+  if (!complete) return false;
+
+  find(wrap_moving_, "_Z16THPVariable_WrapON2at10TensorBaseE");
+  find(empty_strided_cuda_,
+       "_ZN2at6detail18empty_strided_cudaEN3c108ArrayRefIlEES3_NS1_10ScalarTypeESt8optionalINS1_"
+       "6DeviceEE");
+  return true;
+}
+
+// What PyTorch's dispatcher would call, which saves an eighth of a small reduction. Its name spells
+// out its parameters' types. This gives nothing if it fails, and the usual way then says why.
+nb::object TorchAllocator::allocate_directly(int ordinal, const Layout& layout,
+                                             Output& output) const try {
+  // A std::optional<c10::Device>. Were its fields ever wider, this would read as empty, and fail.
+  const std::uint64_t device = cuda_ | ordinal << 8 | 1 << 16;
+  const auto dtype = static_cast<std::int8_t>(dtypes_[static_cast<int>(output.dtype)]);
+  Tensor tensor = empty_strided_cuda_(layout.shape, layout.strides, dtype, device);
+  void* data = nullptr;
+  get_data_ptr_(&tensor, &data);
+  output.address = {static_cast<std::byte*>(data)};
+  return owned(wrap_moving_(std::move(tensor)));
+} catch (const std::exception&) {
+  return {};
 }
 
 nb::object TorchAllocator::allocate(const Place& place, const Layout& layout,
                                     Output& output) const {
+  if (place && empty_strided_cuda_ != nullptr) {
+    if (nb::object result = allocate_directly(place->ordinal, layout, output)) return result;
+  }
   Tensor* tensor = nullptr;
   void* data = nullptr;
   const bool failed =

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "python/libraries/library.h"
 
@@ -18,7 +19,15 @@ class TorchAllocator {
   nb::object allocate(const Place& place, const Layout& layout, Output& output) const;
 
  private:
-  struct Tensor;  // at::Tensor
+  // As at::Tensor is laid out and returned: one counted pointer, which is null once moved from.
+  struct Tensor {
+    Tensor(const Tensor&) = delete;
+    ~Tensor() {}  // NOLINT(modernize-use-equals-default): a trivial type would come in a register
+    void* implementation;
+  };
+  using Sizes = std::span<const std::int64_t>;  // as c10::IntArrayRef is
+
+  nb::object allocate_directly(int ordinal, const Layout& layout, Output& output) const;
 
   std::int32_t (*empty_strided_)(std::int64_t rank, const std::int64_t* shape,
                                  const std::int64_t* strides, std::int32_t dtype,
@@ -26,6 +35,10 @@ class TorchAllocator {
   std::int32_t (*get_data_ptr_)(Tensor*, void**);
   std::int32_t (*delete_tensor_)(Tensor*);
   PyObject* (*wrap_)(const Tensor&);
+  // These two are optional.
+  Tensor (*empty_strided_cuda_)(Sizes shape, Sizes strides, std::int8_t dtype,
+                                std::uint64_t device);
+  PyObject* (*wrap_moving_)(Tensor&&);
   std::array<std::int32_t, static_cast<int>(DType::kTime)> dtypes_;
   std::int32_t cpu_, cuda_;  // HIP goes by CUDA's name
 };
