@@ -3,15 +3,10 @@
 
 #include <cstdint>
 
+#include "core/addresses.h"
 #include "core/reduction.h"
 
 namespace nr::gpu {
-
-// Through an integer, since an offset into a Metal buffer is no real pointer.
-inline Address operator+(Address address, std::int64_t bytes) {
-  const std::intptr_t place = reinterpret_cast<std::intptr_t>(address.data) + bytes;
-  return {reinterpret_cast<std::byte*>(place), address.buffer};  // NOLINT(*-no-int-to-ptr)
-}
 
 inline std::int64_t address_of(const ArrayView& array) {
   return reinterpret_cast<std::intptr_t>(array.address.data);

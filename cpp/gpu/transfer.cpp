@@ -1,9 +1,7 @@
 #include "gpu/transfer.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -14,27 +12,10 @@
 namespace nr::gpu {
 namespace {
 
-// The bytes that an array spans, from `low` bytes after its address.
-struct Span {
-  std::int64_t low = 0;
-  std::int64_t bytes = 0;
-};
-
-Span span_of(const ArrayView& array) {
-  Span span{0, size_of(array.dtype)};
-  for (std::size_t i = 0; i < array.shape.size(); ++i) {
-    if (array.shape[i] == 0) return {};
-    const std::int64_t reach = array.strides[i] * (array.shape[i] - 1);
-    span.low += std::min<std::int64_t>(reach, 0);
-    span.bytes += std::abs(reach);
-  }
-  return span;
-}
-
 Address uploaded(Commands& commands, const ArrayView& array) {
   const Span span = span_of(array);
-  if (span.bytes == 0) return {};
-  return commands.upload(array.address.data + span.low, span.bytes) + -span.low;
+  if (span.size == 0) return {};
+  return commands.upload(array.address.data + span.first, span.size) + -span.first;
 }
 
 std::int64_t ragged_length(const Reduction& reduction) {
@@ -119,9 +100,9 @@ void Transfer::download(Commands& commands) const {
 void check_offsets_on_host(Commands& commands, const Reduction& reduction) {
   ArrayView offsets = reduction.segments->offsets;
   const Span span = span_of(offsets);
-  std::vector<std::byte> copy(span.bytes);
-  commands.download(copy.data(), offsets.address + span.low, span.bytes);
-  offsets.address = {copy.data() - span.low};
+  std::vector<std::byte> copy(span.size);
+  commands.download(copy.data(), offsets.address + span.first, span.size);
+  offsets.address = {copy.data() - span.first};
   check_offsets(offsets, ragged_length(reduction));
 }
 

@@ -45,17 +45,6 @@ bool Array::broadcast_to(const Extents& target) {
   return true;
 }
 
-Span span_of(const ArrayView& view) {
-  Span span{0, size_of(view.dtype)};
-  for (std::size_t i = 0; i < view.shape.size(); ++i) {
-    if (view.shape[i] == 0) return {0, 0};
-    const std::int64_t reach = (view.shape[i] - 1) * view.strides[i];
-    span.first += std::min<std::int64_t>(reach, 0);
-    span.size += std::abs(reach);
-  }
-  return span;
-}
-
 bool may_overlap(const Array& a, const Array& b) {
   const auto bounds = [](const Array& array) {
     const Span span = span_of(array.view());

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/array_view.h"
+#include "core/addresses.h"
 #include "core/fixed_vector.h"
 #include "gpu/devices.h"
 #include "python/python.h"
@@ -52,19 +52,6 @@ struct Array {
   // Takes that shape by NumPy's rules, or returns false.
   bool broadcast_to(const Extents& target);
 };
-
-// The bytes that an array spans, counted from its address. Both are 0 if it is empty.
-struct Span {
-  std::int64_t first;
-  std::int64_t size;
-};
-Span span_of(const ArrayView& view);
-
-inline Address operator+(Address address, std::int64_t bytes) {
-  // On Metal `data` is an offset and may be null, which pointer arithmetic does not allow.
-  const std::intptr_t sum = reinterpret_cast<std::intptr_t>(address.data) + bytes;
-  return {reinterpret_cast<std::byte*>(sum), address.buffer};  // NOLINT(performance-no-int-to-ptr)
-}
 
 bool may_overlap(const Array& a, const Array& b);
 

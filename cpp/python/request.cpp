@@ -31,9 +31,7 @@ Request::Request(const Function& function, Operands& operands, Purpose purpose)
   reduction.output_strides = output_strides;
 }
 
-DType Request::center_dtype() const {
-  return lacks_float64() ? in_32_bits(info(0).center) : info(0).center;
-}
+DType Request::center_dtype() const { return on_device(info(0).center); }
 
 Extents Request::as_result(const Extents& for_each_axis) const {
   Extents result;
@@ -163,7 +161,7 @@ void Request::choose_dtypes() {
       value_ = parse_value(initial, input, output);
       reduction.initial = &value_;
     }
-    if (lacks_float64() && !as_asked) output.dtype = in_32_bits(output.dtype);
+    if (!as_asked) output.dtype = on_device(output.dtype);
     output.dtype =
         input.library->result_dtype(input, output.dtype, !as_asked && is_total(output.op));
     if (operands.out) {
@@ -182,7 +180,7 @@ void Request::widen_element() {
   if (operands.mean && !operands.mean_is_number)
     element = element_for_mean(element, operands.mean->dtype);
   if (operands.out) element = element_for_out(outputs[0].op, element, operands.out->dtype);
-  reduction.element = lacks_float64() && element != input.dtype ? in_32_bits(element) : element;
+  reduction.element = element != input.dtype ? on_device(element) : element;
 }
 
 void Request::choose_keywords() {

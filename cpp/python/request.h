@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/reduction.h"
+#include "gpu/operands.h"
 #include "python/libraries/library.h"
 #include "python/operands.h"
 
@@ -61,7 +62,9 @@ class Request {
   void choose_mean(Array& mean) const;
 
   nb::handle argument(Parameter parameter) const { return operands.arguments[parameter]; }
-  bool lacks_float64() const { return work && work->platform == gpu::Platform::kMetal; }
+  DType on_device(DType dtype) const {
+    return gpu::on_device(dtype, !work || work->platform != gpu::Platform::kMetal);
+  }
 
   ArrayView where_;
   Value value_;  // `initial` or `fill`: no function has both

@@ -9,12 +9,6 @@ constexpr bool is_total(Op op) {
   return op == Op::sum || op == Op::prod || op == Op::nansum || op == Op::nanprod;
 }
 
-// For a device that has no float64.
-constexpr DType in_32_bits(DType dtype) {
-  if (dtype == DType::kFloat64) return DType::kFloat32;
-  return dtype == DType::kComplex128 ? DType::kComplex64 : dtype;
-}
-
 // What values are cast to when there is an `out` but no `dtype`: a wider `out` widens them.
 DType element_for_out(Op op, DType input, DType out);
 
