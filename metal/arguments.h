@@ -72,13 +72,13 @@ struct Grid {
   u64 first_group;  // of this launch, where one cannot hold them all
   Divisor groups;
   Divisor slots;
+  Divisor fan_in;
   u32 lanes;
   u32 splits;
-  u32 fan_in;
   u32 first_partial;  // of the tree's level that has `splits` nodes
   u32 resumes;        // that level is already stored: this launch merges it
   u32 has_tickets;
-  u64 checks_offsets;  // and does nothing else
+  u32 checks_offsets;  // and does nothing else
 };
 
 struct Call {
@@ -126,13 +126,18 @@ struct HoppingWalk {
   u32 stride;
 };
 
+// A team of neighbouring threads copies a long run, with several packs in flight for each.
+enum { kCopyTeam = 32, kCopiesTogether = 3 };
+
 // Copies one array's part of a tile to threadgroup memory.
 struct Stage {
   HoppingWalk pieces;   // its input step is in the array, and its output step in the copy
   u64 lowest, highest;  // of its input offsets
   u32 count;
   u32 grain;  // bytes in a piece
-  u32 packs;  // if not 0, each piece begins a run of this many, which all threads share
+  // If not 0, each piece is a team's share of a run of this many packs. Its index is the first that
+  // the team copies, and the next lies `pieces.stride` further on.
+  u32 packs;
   // A tile's copy is moved by these bits of its offset plus `phase`, to lie as the tile does.
   u32 skew_mask, phase;
   u32 start;   // of the first piece's copy
@@ -155,12 +160,14 @@ struct TileArgs {
   u32 outputs[2];
 };
 
-enum { kLongestSegment = 16 };
+// Beyond kExactSegment, there are kernels only for lengths that are multiples of kSegmentGrain.
+enum { kExactSegment = 16, kSegmentGrain = 8, kLongestSegment = 32 };
 
 struct SegmentReduceArgs {
   TileArgs tile;
   // The values of one output, in the order of their indices.
-  u32 input[kLongestSegment], mask[kLongestSegment];
+  u32 input[kLongestSegment];
+  u16 mask[kLongestSegment];
   u64 index[kLongestSegment];
 };
 
@@ -199,7 +206,7 @@ struct RaggedReduceArgs {
 };
 
 // Kernels with 32-bit indices take few digits, since each call copies its arguments several times.
-enum { kFewDigits = 6, kManyDigits = 41 };
+enum { kFewDigits = 6, kManyDigits = 40 };
 
 template <class Shape, int Digits>
 struct Arguments {

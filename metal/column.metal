@@ -56,7 +56,7 @@ struct ColReduce {
     }
   }
 
-  // Turns each thread's Width states into one for each column of the strip.
+  // Turns each thread's Width states into one, for its seat among the columns of the strip.
   NR_INLINE static State regroup(thread const C& c, thread const State* states) {
     NR_UNROLL
     for (int column = 0; column < Width; ++column) {
@@ -64,22 +64,22 @@ struct ColReduce {
     }
     barrier();
     const Seat seat = seat_of(c);
-    const u32 lanes = c.args->grid.lanes;
     State state = J::Tally::identity();
     NR_NO_UNROLL
-    for (u32 row = seat.lane; row < c.args->shape.depth && seat.lane < lanes; row += lanes) {
-      const u32 number = row * u32(c.args->grid.slots.value) + seat.slot;
+    for (u32 row = seat.lane; row < c.args->shape.depth && seat.lane < seat.lanes;
+         row += seat.lanes) {
+      const u32 number = row * seat.stride + seat.slot;
       state =
           J::Tally::merge(state, pun<State>(peek<Words<State>>(c.memory, number * state_bytes)));
     }
-    return merge_seats(c, state, lanes);
+    return state;
   }
 
   NR_INLINE static void run(thread const C& c) {
     constant ColReduceArgs& args = c.args->shape;
     const Share<Index> share = share_of(c);
     const Index first_pack = share.group * Index(args.strip.value);
-    Holding<State> mine = {J::Tally::identity(), c.id, seat_of(c).lane == 0};
+    State state = J::Tally::identity();
     if (c.args->grid.resumes == 0) {
       State states[Width];
       NR_UNROLL
@@ -89,9 +89,9 @@ struct ColReduce {
       if (pack < Index(args.packs) && row < args.depth) {
         reduce(c, states, pack, share.split * Reads * args.depth + row);
       }
-      mine.state = regroup(c, states);
+      state = regroup(c, states);
     }
-    mine = merge_splits(c, mine);
+    const Holding<State> mine = merge_all(c, state, seat_of(c));
 
     const Index pack = first_pack + mine.slot / Width;
     const Index column = modulo(pack, args.row_packs) * Width + mine.slot % Width;

@@ -181,7 +181,7 @@ struct RaggedReduce {
           *partial(c, row_of(c, kFirstRun, share), seat.slot) = pun<Words<State>>(state);
         } else {
           const Index output = corner.output + within.output + run * Index(args.step.output);
-          J::Answer::write(c, state, output, length);
+          J::Answer::write(c, state, output, terms_of(c, length));
         }
         state = J::Tally::identity();
         length = 0;
@@ -201,13 +201,15 @@ struct RaggedReduce {
     const Index run = Index(pun<u64, Halves>(*first_run_of(c, share)));
     if (run == Index(c.args->shape.runs)) return;
     const u32 since = u32(lesser(Cuts::distance_to(c, path, run) / path.piece, Index(share.split)));
-    const State earlier =
-        merge_partials(c, row_of(c, kOpenRun, {share.group, since}), share.split - since);
-    if (!busy || seat_of(c).lane != 0) return;
+    const u32 count = share.split - since;
+    const Seat seat = seat_for_partials(c, count);
+    const State some = gather_partials(c, seat, row_of(c, kOpenRun, {share.group, since}), count);
+    const State earlier = merge_lanes<typename J::Tally>(c, some, seat);
+    if (!busy || seat.lane != 0) return;
     const State last = pun<State>(*partial(c, row_of(c, kFirstRun, share), c.id));
     J::Answer::write(c, J::Tally::merge(earlier, last),
                      output + run * Index(c.args->shape.step.output),
-                     Cuts::offset(c, run + 1) - Cuts::offset(c, run));
+                     terms_of(c, Cuts::offset(c, run + 1) - Cuts::offset(c, run)));
   }
 
   NR_INLINE static void check_offsets(thread const C& c) {
@@ -229,7 +231,7 @@ struct RaggedReduce {
     const Place<Index> corner = locate(c, tile.tiling.tiles, origin(c), share.group);
     const int size = is_short(tile.tiling, share.group);
     const Place<Index> within = locate(c, tile.kept[size].walk, Place<Index>(), seat.slot);
-    const bool busy = seat.slot < tile.outputs[size] && seat.lane < c.args->grid.lanes;
+    const bool busy = seat.slot < tile.outputs[size] && seat.lane < seat.lanes;
     if (c.args->grid.resumes == 0) {
       reduce_piece(c, share, corner, within, busy);
     } else {

@@ -98,16 +98,14 @@ struct RowReduce {
     constant RowReduceArgs& args = c.args->shape;
     const Share<Index> share = share_of(c);
     const Index first_output = share.group * Index(c.args->grid.slots.value);
-    const u32 lane = c.id & (c.args->grid.lanes - 1);
-    Holding<State> mine = {J::Tally::identity(), c.id >> args.team_bits, lane == 0};
-    if (c.args->grid.resumes == 0) {
-      if (first_output + mine.slot < Index(args.outputs)) {
-        const Place<Index> start = locate(c, args.kept, origin(c), first_output + mine.slot);
-        mine.state = reduce(c, start, share.split, lane);
-      }
-      mine.state = merge_lanes<typename J::Tally>(c, mine.state, lane, c.args->grid.lanes, 1);
+    const u32 lanes = c.args->grid.lanes;
+    const Seat seat = {c.id >> args.team_bits, c.id & (lanes - 1), lanes, 1};
+    State state = J::Tally::identity();
+    if (c.args->grid.resumes == 0 && first_output + seat.slot < Index(args.outputs)) {
+      const Place<Index> start = locate(c, args.kept, origin(c), first_output + seat.slot);
+      state = reduce(c, start, share.split, seat.lane);
     }
-    mine = merge_splits(c, mine);
+    const Holding<State> mine = merge_all(c, state, seat);
     if (mine.held && first_output + mine.slot < Index(args.outputs)) {
       write_answer(c, mine.state, locate(c, args.kept, origin(c), first_output + mine.slot).output);
     }

@@ -5,6 +5,8 @@
 namespace nr {
 namespace kernels {
 
+// Beyond kExactSegment, the last few of Length values may be missing.
+//
 // If Width is over 1, an output's values are contiguous, and aligned to packs of that many. Read
 // singly, they would crowd into a few banks of threadgroup memory.
 template <class J, int Length, int Width, int TileBytes>
@@ -13,6 +15,9 @@ struct SegmentReduce {
   using Index = typename J::Index;
   using Loads = Packs<J, Length / Width, Width>;
   enum { memory_bytes = TileBytes };
+  enum { fewest = Length <= kExactSegment ? Length : Length - kSegmentGrain + 1 };
+  // That takes predicates, and pays only where reads are most of the work.
+  enum { skips_missing = sizeof(typename J::Stored) == 1 && sizeof(typename J::State) <= 8 };
 
   struct Listed {
     constant SegmentReduceArgs* args;
@@ -23,19 +28,22 @@ struct SegmentReduce {
     }
   };
 
-  NR_INLINE static void reduce(thread const C& c, Place<Index> first) {
+  NR_INLINE static void reduce(thread const C& c, Place<Index> first, Terms terms) {
     constant SegmentReduceArgs& args = c.args->shape;
     enum { pack_bytes = Width * sizeof(typename J::Stored) };
-    Loads loads;
+    threadgroup const u8* input = c.memory + u32(first.input);
+    threadgroup const u8* mask = c.memory + u32(first.mask);
+    Loads loads = {};
     NR_UNROLL
     for (int i = 0; i < Length / Width; ++i) {
-      loads.values[i] = peek<Block<pack_bytes>>(c.memory, u32(first.input) + args.input[i * Width]);
-      if (J::masked) {
-        loads.mask[i] = peek<Block<Width>>(c.memory, u32(first.mask) + args.mask[i * Width]);
-      }
+      if (skips_missing && i >= fewest && u32(i) >= u32(terms.length)) continue;
+      loads.values[i] = peek<Block<pack_bytes>>(input, args.input[i * Width]);
+      if (J::masked) loads.mask[i] = peek<Block<Width>>(mask, args.mask[i * Width]);
     }
-    const InRegisters<J, Loads, Length, 1, true> values = {&loads, 0, 0};
-    write_answer(c, J::Tally::start(batch_of(c, values, Listed{&args, first.index})), first.output);
+    const u32 present = ~0u >> (32 - u32(terms.length)) | ~0u >> (32 - fewest);
+    const InRegisters<J, Loads, Length, 1, fewest == Length> values = {&loads, 0, present};
+    const auto state = J::Tally::start(batch_of(c, values, Listed{&args, first.index}));
+    J::Answer::write(c, state, first.output, terms);
   }
 
   NR_INLINE static void run(thread const C& c) {
@@ -45,13 +53,14 @@ struct SegmentReduce {
     const int size = is_short(tile.tiling, group);
     const u32 outputs = tile.outputs[size], stride = tile.kept[size].stride;
     const Step hop = tile.kept[size].hop;
+    const Terms terms = terms_of(c, fewest == Length ? Length : c.args->call.length);
     await_tile();
     NR_NO_UNROLL
     for (u32 first = c.id; first < stride; first += kThreads) {
       Place<Index> place = locate(c, tile.kept[size].walk, corner, first);
       NR_NO_UNROLL
       for (u32 number = first; number < outputs; number += stride) {
-        reduce(c, place);
+        reduce(c, place, terms);
         place = moved(place, hop, 1);
       }
     }

@@ -51,7 +51,7 @@ struct TileReduce {
     NR_NO_UNROLL
     for (u32 round = 0; round < outputs; round += u32(grid.slots.value)) {
       const u32 number = round + seat.slot;
-      const bool busy = number < outputs && seat.lane < grid.lanes;
+      const bool busy = number < outputs && seat.lane < seat.lanes;
       const Place<Index> within = locate(c, args.tile.kept[size].walk, Place<Index>(), number);
       State state = J::Tally::identity();
       // Each turn asks for one tile and reads the one before. Later rounds only read.
@@ -65,8 +65,7 @@ struct TileReduce {
         await_tile();
         next += grid.splits;
       }
-      if (grid.resumes == 0) state = merge_seats(c, state, grid.lanes);
-      const Holding<State> mine = merge_splits(c, Holding<State>{state, seat.slot, seat.lane == 0});
+      const Holding<State> mine = merge_all(c, state, seat);
       if (mine.held && number < outputs) write_answer(c, mine.state, corner.output + within.output);
     }
   }

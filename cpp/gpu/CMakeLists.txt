@@ -14,11 +14,11 @@ add_custom_command(OUTPUT ${embedded}
   VERBATIM)
 
 add_library(nr_gpu STATIC
-  device.cpp kernel_cache.cpp reduce.cpp schedule.cpp schedule_cache.cpp source.cpp transfer.cpp
-  tuning.cpp variant.cpp
-  planning/direct.cpp planning/launch_plan.cpp planning/planner.cpp planning/scout.cpp
-  planning/staged.cpp planning/staging.cpp planning/tile.cpp planning/transposing.cpp
-  ${embedded})
+  device.cpp kernel_cache.cpp prebuilt.cpp reduce.cpp schedule.cpp schedule_cache.cpp source.cpp
+  transfer.cpp tuning.cpp variant.cpp
+  planning/batching.cpp planning/direct.cpp planning/launch_plan.cpp planning/planner.cpp
+  planning/scout.cpp planning/staged.cpp planning/staging.cpp planning/tile.cpp
+  planning/transposing.cpp ${embedded})
 target_include_directories(nr_gpu PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(nr_gpu PUBLIC nr_core PRIVATE nr_dispatch_options)
 

@@ -19,7 +19,6 @@ struct Traits {
   Vendor vendor;
   int lanes;  // in a SIMD group; 1 if kernels may not use SIMD-group functions
   int cores;
-  int max_threads;          // in a threadgroup
   int threadgroup_bytes;    // of memory that a kernel may declare
   std::int64_t max_groups;  // in one launch, along its first dimension
   std::int64_t max_grid_threads;

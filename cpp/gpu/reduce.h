@@ -27,7 +27,4 @@ struct Description {
 };
 Description describe(const Traits& traits, const Reduction& reduction);
 
-// A typical GPU of that vendor, for planning without one.
-Traits stock_traits(Vendor vendor);
-
 }  // namespace nr::gpu

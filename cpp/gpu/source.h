@@ -4,9 +4,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include "gpu/device.h"
 
 namespace nr::gpu {
 
@@ -19,9 +16,5 @@ inline constexpr std::string_view kEndOfDialect = "// The dialect ends here.\n";
 // `definitions`, each of which is one line that begins with "NR_KERNEL(name,".
 // `lanes` is Traits::lanes.
 std::string source_for(Dialect dialect, int lanes, std::string_view definitions);
-
-// Every kernel that Apple's tuning table can ask for to run a basic op with no keyword, on an
-// aligned array of under a gibibyte and a few axes. The metallib is built from these.
-std::vector<KernelSource> prebuilt_kernels();
 
 }  // namespace nr::gpu

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "core/errors.h"
-#include "gpu/reduce.h"
 
 namespace nr::gpu {
 namespace {
@@ -63,9 +62,9 @@ Traits stock_traits(Vendor vendor) {
   constexpr std::int64_t kMost31 = 0x7fffffff;
   constexpr std::int64_t kMost32 = 0xffffffff;
   switch (vendor) {
-    case Vendor::kApple: return {vendor, 32, 32, 1024, 32768, kMost32, kMost32, false};  // M1 Max
-    case Vendor::kAmd: return {vendor, 64, 304, 1024, 65536, kMost31, kMost32, true};    // MI300X
-    default: return {vendor, 32, 132, 1024, 49152, kMost31, kMost31 * 1024, true};       // H100
+    case Vendor::kApple: return {vendor, 32, 32, 32768, kMost32, kMost32, false};  // M1 Max
+    case Vendor::kAmd: return {vendor, 64, 304, 65536, kMost31, kMost32, true};    // MI300X
+    default: return {vendor, 32, 132, 49152, kMost31, kMost31 * 1024, true};       // H100
   }
 }
 

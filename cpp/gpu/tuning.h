@@ -17,6 +17,9 @@ struct Tuning {
 
 const Tuning& tuning_for(Vendor vendor);
 
+// A typical GPU of that vendor, for planning without one.
+Traits stock_traits(Vendor vendor);
+
 // For the sweep that refits a table, and for tests.
 struct Knob {
   std::string_view name;

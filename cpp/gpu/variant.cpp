@@ -40,7 +40,6 @@ std::string nested(std::string_view list, std::span<const std::string> items) {
 int options_of(const Job& job) {
   const Reduction& reduction = job.reduction;
   return (reduction.where != nullptr ? kernels::kMasked : 0) |
-
          (reduction.initial != nullptr ? kernels::kSeeded : 0) |
          (reduction.fill != nullptr ? kernels::kFilled : 0) |
          (reduction.center ? kernels::kCentered : 0) | (job.watched ? kernels::kWatched : 0);

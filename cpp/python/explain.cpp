@@ -7,6 +7,7 @@
 #include "core/recipe.h"
 #include "cpu/reduce.h"
 #include "gpu/reduce.h"
+#include "gpu/tuning.h"
 #include "python/calls.h"
 #include "python/request.h"
 

@@ -2,6 +2,18 @@
 namespace nr {
 namespace kernels {
 
+// What finishing needs beside a state. A loop over outputs reads it beforehand: a compiler must
+// assume that each write may change the arguments, and would work from them anew.
+struct Terms {
+  u64 length;
+  wide ddof, order;
+};
+
+template <class C>
+NR_INLINE Terms terms_of(thread const C& c, u64 length) {
+  return {length, argument<wide>(c.args->call.ddof), argument<wide>(c.args->call.order)};
+}
+
 // The three ways to know how many values were kept.
 struct CountedByLength {
   template <class R, class T>
@@ -31,16 +43,15 @@ struct Answer {
   using Unrounded = IfFamily<Result, kReal, Loaded<Result>, Result>;
 
   template <class C>
-  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, u64 length) {
+  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, Terms terms) {
     using J = typename C::Job;
     using Part = Nth<N, typename J::Tally>;
     using V = Loaded<Inexact<typename J::Element>>;
     using R = Real<V>;
     constant Call& call = c.args->call;
 
-    Finishing<V> f = {Counter::template of<R, typename J::Tally>(states, length), V(),
-                      (J::options & kCentered) != 0, R(argument<wide>(call.ddof)),
-                      R(argument<wide>(call.order))};
+    Finishing<V> f = {Counter::template of<R, typename J::Tally>(states, terms.length), V(),
+                      (J::options & kCentered) != 0, R(terms.ddof), R(terms.order)};
     if (f.has_center) f.center = binding<V>(c, kOperand)[at];
     auto state = Part::of(states);
     if ((J::options & kSeeded) != 0) {
@@ -60,7 +71,7 @@ struct Answer {
 template <int N, int Offset, int Size>
 struct Recorded {
   template <class C>
-  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, u64) {
+  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, Terms) {
     using Part = Nth<N, typename C::Job::Tally>;
     device u8* record = binding<u8>(c, kFirstOutput) + u64(at) * Size;
     *reinterpret_cast<device typename Part::Fold::State*>(record + Offset) = Part::of(states);
@@ -70,15 +81,15 @@ struct Recorded {
 template <class A, class B>
 struct Answers {
   template <class C>
-  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, u64 length) {
-    A::write(c, states, at, length);
-    B::write(c, states, at, length);
+  NR_INLINE static void write(thread const C& c, StateOf<C> states, IndexOf<C> at, Terms terms) {
+    A::write(c, states, at, terms);
+    B::write(c, states, at, terms);
   }
 };
 
 template <class C>
 NR_INLINE void write_answer(thread const C& c, StateOf<C> state, IndexOf<C> at) {
-  C::Job::Answer::write(c, state, at, c.args->call.length);
+  C::Job::Answer::write(c, state, at, terms_of(c, c.args->call.length));
 }
 
 }  // namespace kernels

@@ -127,6 +127,8 @@ struct Growth<ExpSum<V>, IfFamily<V, kReal, void, V>> {
   template <class B>
   NR_INLINE static State start(B batch) {
     const V peak = fold<LargestOrEither>(batch, Itself());
+    // Doubles would leave no registers in which to work on several exponentials at once.
+    if (sizeof(V) > 4) batch = afresh(batch);
     V below = 0;
     f32 peaks = 0;
     NR_UNROLL

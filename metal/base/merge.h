@@ -51,11 +51,30 @@ struct Exchange {
   }
 };
 
-// Leaves in lane 0 the merge of `lanes` states, held `stride` threads apart. Either the lanes are
-// neighbours and a power of two, or lane 0 is among the first `stride` threads.
+// A thread's part in a threadgroup's outputs. Each slot's `lanes` lie `stride` threads apart: they
+// are neighbours and a power of two, or else lane 0 is among the first `stride` threads. Threads
+// beyond the last lane are idle.
+struct Seat {
+  u32 slot, lane, lanes, stride;
+};
+
+// Where slots run fastest.
+template <class C>
+NR_INLINE Seat seat_among(thread const C& c, u32 lanes) {
+  constant Divisor& slots = c.args->grid.slots;
+  return {modulo(c.id, slots), quotient(c.id, slots), lanes, u32(slots.value)};
+}
+template <class C>
+NR_INLINE Seat seat_of(thread const C& c) {
+  return seat_among(c, c.args->grid.lanes);
+}
+
+// Leaves in lane 0 the merge of its slot's states.
 template <class Tally, class C>
 NR_INLINE typename Tally::State merge_lanes(thread const C& c, typename Tally::State state,
-                                            u32 lane, u32 lanes, u32 stride) {
+                                            Seat seat) {
+  const u32 lane = seat.lane, stride = seat.stride;
+  u32 lanes = seat.lanes;
   using Way = Exchange<typename Tally::State>;
   if (lanes > 1 && lanes * stride > NR_LANES) barrier();
   NR_NO_UNROLL
@@ -83,7 +102,7 @@ struct Adding {
 template <class C>
 NR_INLINE u32 total_over_group(thread const C& c, u32 mine) {
   enum { team = NR_LANES > 1 ? NR_LANES : int(kThreads) };
-  if (NR_LANES == 1) mine = merge_lanes<Adding>(c, mine, c.id, team, 1);
+  if (NR_LANES == 1) mine = merge_lanes<Adding>(c, mine, Seat{0, c.id, team, 1});
   NR_UNROLL
   for (u32 distance = NR_LANES / 2; distance > 0; distance /= 2)
     mine += shuffle_down(mine, distance);
@@ -96,51 +115,54 @@ NR_INLINE u32 total_over_group(thread const C& c, u32 mine) {
   return total;
 }
 
-// A thread's place when slots run fastest. Threads beyond the last lane are idle.
-struct Seat {
-  u32 slot, lane;
-};
-
-template <class C>
-NR_INLINE Seat seat_of(thread const C& c) {
-  return {modulo(c.id, c.args->grid.slots), quotient(c.id, c.args->grid.slots)};
-}
-
-template <class C>
-NR_INLINE StateOf<C> merge_seats(thread const C& c, StateOf<C> state, u32 lanes) {
-  return merge_lanes<typename C::Job::Tally>(c, state, seat_of(c).lane, lanes,
-                                             u32(c.args->grid.slots.value));
-}
-
 // Partial states lie in rows, with one state for each slot.
 template <class C>
 NR_INLINE device Words<StateOf<C>>* partial(thread const C& c, u32 row, u32 slot) {
   return binding<Words<StateOf<C>>>(c, kPartials) + (row * u32(c.args->grid.slots.value) + slot);
 }
 
-// Merges `count` rows of partials into the threads of lane 0.
+// For merging `count` rows of them.
 template <class C>
-NR_INLINE StateOf<C> merge_partials(thread const C& c, u32 first_row, u32 count) {
+NR_INLINE Seat seat_for_partials(thread const C& c, u32 count) {
+  return seat_among(c, lesser(quotient(u32(kThreads), c.args->grid.slots), count));
+}
+
+// A lane's share of those rows, merged.
+template <class C>
+NR_INLINE StateOf<C> gather_partials(thread const C& c, Seat seat, u32 first_row, u32 count) {
   using Tally = typename C::Job::Tally;
   using State = StateOf<C>;
   // The whole launch waits on these loads, so several fly at once.
   enum { reads = sizeof(State) <= 8 ? 8 : sizeof(State) <= 24 ? 4 : sizeof(State) <= 64 ? 2 : 1 };
-  const Seat seat = seat_of(c);
-  const u32 lanes = lesser(quotient(u32(kThreads), c.args->grid.slots), count);
+  enum { unrolled = sizeof(State) <= 8 ? int(reads) : 1 };  // larger merges are slow to compile
   State state = Tally::identity();
   NR_NO_UNROLL
-  for (u32 row = seat.lane; row < count && seat.lane < lanes; row += reads * lanes) {
+  for (u32 row = seat.lane; row < count && seat.lane < seat.lanes;) {
     Words<State> loaded[reads];
     NR_UNROLL
     for (int i = 0; i < reads; ++i) {
-      loaded[i] = *partial(c, first_row + lesser(row + i * lanes, count - 1), seat.slot);
+      loaded[i] = *partial(c, first_row + lesser(row + i * seat.lanes, count - 1), seat.slot);
     }
-    NR_UNROLL
-    for (int i = 0; i < reads; ++i) {
-      if (row + i * lanes < count) state = Tally::merge(state, pun<State>(loaded[i]));
+    NR_NO_UNROLL
+    for (int done = 0; done < reads && row < count; done += unrolled) {
+      NR_UNROLL
+      for (int i = 0; i < unrolled; ++i, row += seat.lanes) {
+        if (row < count) state = Tally::merge(state, pun<State>(loaded[i]));
+      }
+      NR_UNROLL
+      for (int i = unrolled; i < reads; ++i) loaded[i - unrolled] = loaded[i];
     }
   }
-  return merge_seats(c, state, lanes);
+  return state;
+}
+
+// Whether this is the last of the threadgroups that share a ticket to have stored its partials.
+template <class C>
+NR_INLINE bool is_last_sibling(thread const C& c, u32 ticket, u32 siblings) {
+  barrier();
+  if (c.id == 0) poke(c.memory, 0, u32(arrives_last(binding<u32>(c, kTickets) + ticket, siblings)));
+  barrier();
+  return peek<u32>(c.memory, 0) != 0;
 }
 
 // The state of one of a threadgroup's outputs, in the thread that holds it.
@@ -151,45 +173,37 @@ struct Holding {
   bool held;
 };
 
-// Climbs the tree of splits, as far as this launch can. Only at its root is anything left held.
+// Merges the lanes of each slot, and then climbs the tree of splits as far as this launch can. Only
+// at its root is anything left held. All levels run the same code, which is then in the cache.
 template <class C>
-NR_INLINE Holding<StateOf<C>> merge_splits(thread const C& c, Holding<StateOf<C>> mine) {
+NR_INLINE Holding<StateOf<C>> merge_all(thread const C& c, StateOf<C> state, Seat seat) {
   constant Grid& grid = c.args->grid;
-  if (grid.splits == 1) return mine;
-  const Share<IndexOf<C>> share = share_of(c);
-  const u32 group = u32(share.group), groups = u32(grid.groups.value);
-  const u32 fan_in = grid.fan_in;
-  u32 level = grid.first_partial, nodes = grid.splits, node = share.split;
+  const u32 group = u32(share_of(c).group), groups = u32(grid.groups.value);
+  const u32 fan_in = u32(grid.fan_in.value);
+  u32 level = grid.first_partial, nodes = grid.splits, node = share_of(c).split;
   NR_NO_UNROLL
-  for (bool merges = grid.resumes != 0;; merges = true) {
-    if (merges) {
-      const u32 child = node * fan_in;
-      const Seat seat = seat_of(c);
-      mine = Holding<StateOf<C>>{
-          merge_partials(c, level + group * nodes + child, lesser(fan_in, nodes - child)),
-          seat.slot, seat.lane == 0};
+  for (bool gathers = grid.resumes != 0;; gathers = true) {
+    if (gathers) {
+      const u32 children = lesser(fan_in, nodes - node * fan_in);
+      seat = seat_for_partials(c, children);
+      state = gather_partials(c, seat, level + group * nodes + node * fan_in, children);
       level += groups * nodes;
-      nodes = (nodes + fan_in - 1) / fan_in;
-      if (nodes == 1) return mine;
+      nodes = quotient(nodes + fan_in - 1, grid.fan_in);
     }
-    if (mine.held) {
-      *partial(c, level + group * nodes + node, mine.slot) = pun<Words<StateOf<C>>>(mine.state);
+    state = merge_lanes<typename C::Job::Tally>(c, state, seat);
+    if (nodes == 1) return {state, seat.slot, seat.lane == 0};
+    if (seat.lane == 0) {
+      *partial(c, level + group * nodes + node, seat.slot) = pun<Words<StateOf<C>>>(state);
     }
-    mine.held = false;
-    if (grid.has_tickets == 0) return mine;
+    if (grid.has_tickets == 0) break;
 
     // Each parent has the ticket of its own row, counted from the tree's second level.
-    node /= fan_in;
-    const u32 parents = (nodes + fan_in - 1) / fan_in;
+    node = quotient(node, grid.fan_in);
+    const u32 parents = quotient(nodes + fan_in - 1, grid.fan_in);
     const u32 ticket = level + groups * (nodes - grid.splits) + group * parents + node;
-    barrier();
-    if (c.id == 0) {
-      const u32 siblings = lesser(fan_in, nodes - node * fan_in);
-      poke(c.memory, 0, u32(arrives_last(binding<u32>(c, kTickets) + ticket, siblings)));
-    }
-    barrier();
-    if (peek<u32>(c.memory, 0) == 0) return mine;
+    if (!is_last_sibling(c, ticket, lesser(fan_in, nodes - node * fan_in))) break;
   }
+  return {state, seat.slot, false};
 }
 
 }  // namespace kernels

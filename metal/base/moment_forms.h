@@ -38,7 +38,7 @@ struct Link<Both<Add, Add>, Shrunk> {
   }
 };
 
-// A batch less a finite center. NaN is tested for anew, which is cheaper than remembering it.
+// A batch less a finite center. NaN is tested for anew, unless predicates can remember it all.
 template <class B>
 struct Centered {
   using Value = typename B::Value;
@@ -47,6 +47,7 @@ struct Centered {
   NR_INLINE static int count(Centered c) { return B::count(c.batch); }
   NR_INLINE static Value value(Centered c, int i) { return B::value(c.batch, i) - c.center; }
   NR_INLINE static bool keeps(Centered c, int i) {
+    if (count(c) <= kBatchGrain) return B::keeps(c.batch, i);
     return B::admits(c.batch, i) & !(B::skips_nan && is_nan(value(c, i)));
   }
 };
@@ -56,6 +57,10 @@ struct Growth<Moments<V>> {
   using Fold = Moments<V>;
   using State = typename Fold::State;
 
+  template <class B>
+  NR_INLINE static B afresh_if_masked(B batch) {
+    return pick(B::masked != 0, afresh(batch), batch);
+  }
   template <class B>
   NR_INLINE static typename Fold::Sums sums_about(V center, B batch) {
     const auto sums = fold<typename Fold::Together>(batch, Deviations<V>{center});
@@ -67,7 +72,7 @@ struct Growth<Moments<V>> {
   NR_INLINE static State start_from_pivot(B batch) {
     const V pivot = finite_or_zero(any_kept(batch));
     const V center = Fold::better_center(pivot, sums_about(pivot, batch));
-    return Fold::from_sums(center, sums_about(center, batch));
+    return Fold::from_sums(center, sums_about(center, afresh_if_masked(batch)));
   }
   template <class B>
   NR_INLINE static State start(B batch, Is<kComplex>) {
@@ -84,25 +89,31 @@ struct Growth<Moments<V>> {
     const V center = multiply_add(multiply_add(-guess, units, sums.first), share, guess);
     const V rest = if_finite(guess, multiply_add(-center, units, sums.first) * share, V(0));
     // Doubles would not all fit in registers from one pass to the next.
-    const Centered<B> centered = {pick(sizeof(V) > 4, afresh(batch), batch),
+    const Centered<B> centered = {pick(sizeof(V) > 4, afresh(batch), mask_afresh(batch)),
                                   if_finite(guess, center, V(0))};
     const V squares = Chained<Add, Centered<B>, Euclidean>::all(centered, Euclidean());
-    return {exactly(n),
+    const V nothing = -V(0);  // unlike zero, a compiler may leave it out of a sum
+    return {{n, nothing},
             {if_finite(guess, center, guess), rest},
-            exactly(multiply_add(-n * rest, rest, squares))};
+            {multiply_add(-n * rest, rest, squares), nothing}};
   }
   template <class B>
   NR_INLINE static State start(B batch) {
     return start(batch, typename About<V>::Tag());
   }
 
-  // As the op does it, but with fused squares, and no merge for a thread's first batch.
+  // As the op does it, but with fused squares, and no merge for a thread's first batch. Under a
+  // mask, threads would disagree on whether they are outweighed, and their SIMD group go both ways.
+  // So they try one pass, and keep it unless more has cancelled than the op allows for.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    if (!Fold::is_outweighed(s, batch)) {
-      return Fold::plus_sums(s, sums_about(finite_or_zero(s.mean.total), batch));
+    const bool is_safe = !Fold::is_outweighed(s, batch);
+    if (is_safe || (B::masked && s.count.total > 0)) {
+      const auto sums = sums_about(finite_or_zero(s.mean.total), batch);
+      const State next = Fold::plus_sums(s, sums);
+      if (is_safe || sums.first.second < next.m2.total + next.m2.total) return next;
     }
-    const State more = start(batch);
+    const State more = start(afresh_if_masked(batch));
     if (s.count.total == 0) return more;
     return Fold::merge(s, more);
   }

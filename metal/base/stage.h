@@ -10,25 +10,23 @@ struct Copies {
   device const Block<Bytes>* from[Count];
 };
 
-// Copy number i is made if i x `each` is less than `left`. All are in flight at once.
+// Copy i is made if its number, `first` + i x `each`, is below `end`. All are in flight at once.
 template <bool Cached, int Bytes, int Count>
-NR_INLINE void copy_blocks(Copies<Bytes, Count> copies, u32 each, u32 left) {
+NR_INLINE void copy_blocks(Copies<Bytes, Count> copies, u32 first, u32 each, u32 end) {
   Block<Bytes> blocks[Count];
   bool under_way = false;
   NR_UNROLL
   for (u32 i = 0; i < Count; ++i) {
-    if (i > 0 && i * each >= left) continue;
+    if (first + i * each >= end) continue;
     under_way = copy_async<Cached>(copies.to[i], copies.from[i]);
     if (!under_way) blocks[i] = *copies.from[i];
   }
   if (under_way) return;
   NR_UNROLL
   for (u32 i = 0; i < Count; ++i) {
-    if (i * each < left) poke(copies.to[i], 0, blocks[i]);
+    if (first + i * each < end) poke(copies.to[i], 0, blocks[i]);
   }
 }
-
-enum { kCopiesTogether = 3 };
 
 // A piece that lies outside the array is skipped: it belongs to a short tile's missing part.
 template <int Bytes, class Index>
@@ -41,67 +39,88 @@ NR_INLINE void copy_piece(threadgroup u8* memory, u32 to, Source<Index> array, I
   }
 }
 
-// A few long runs. Each thread's packs lie a constant apart, so they need no arithmetic.
+// Long runs. A thread's packs lie a constant apart, so they need no arithmetic.
 template <class C>
 NR_INLINE void copy_runs(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
                          PlaceOf<C> corner) {
   NR_NO_UNROLL
-  for (u32 number = 0; number < stage.count; ++number) {
+  for (u32 number = c.id / kCopyTeam; number < stage.count; number += kThreads / kCopyTeam) {
     const PlaceOf<C> run = locate(c, stage.pieces.walk, corner, number);
     const IndexOf<C> from = aligned<16>(run.input);
     const u32 to = aligned<16>(u32(run.output));
-    // Neighbouring threads share a cache line, wherever the run starts.
-    u32 pack = (c.id - to % kLineBytes / 16) % kThreads;
-    if (holds<16>(array, from) && holds<16>(array, from + 16 * (stage.packs - 1))) {
-      NR_NO_UNROLL
-      for (; pack < stage.packs; pack += kCopiesTogether * kThreads) {
-        Copies<16, kCopiesTogether> copies;
-        NR_UNROLL
-        for (int i = 0; i < kCopiesTogether; ++i) {
-          copies.to[i] = c.memory + (to + 16 * pack) + 16 * i * kThreads;
-          copies.from[i] = block_at<16>(array, from + 16 * pack) + i * kThreads;
-        }
-        copy_blocks<false>(copies, kThreads, stage.packs - pack);
+    const bool held = holds<16>(array, from) && holds<16>(array, from + 16 * (stage.packs - 1));
+    // Teams begin at a cache line, which may be before the run does.
+    int pack = int(run.index) + int(c.id % kCopyTeam) - int(to % kLineBytes / 16);
+    NR_NO_UNROLL
+    for (; held && pack < int(stage.packs); pack += int(stage.pieces.stride)) {
+      Copies<16, kCopiesTogether> copies;
+      NR_UNROLL
+      for (int i = 0; i < kCopiesTogether; ++i) {
+        copies.to[i] = c.memory + (to + u32(16 * pack)) + 16 * i * kCopyTeam;
+        copies.from[i] = block_at<16>(array, from) + pack + i * kCopyTeam;
       }
+      copy_blocks<false>(copies, u32(pack), kCopyTeam, stage.packs);
     }
     NR_NO_UNROLL
-    for (; pack < stage.packs; pack += kThreads) {
-      copy_piece<16>(c.memory, to + 16 * pack, array, from + 16 * pack);
+    for (; pack < int(stage.packs); pack += int(stage.pieces.stride)) {
+      NR_NO_UNROLL
+      for (int i = 0; i < kCopiesTogether; ++i) {
+        const u32 next = u32(pack + i * kCopyTeam);
+        if (next < stage.packs) copy_piece<16>(c.memory, to + 16 * next, array, from + 16 * next);
+      }
     }
   }
 }
 
+// One thread's pieces, from the one with this number.
 template <int Bytes, class C>
-NR_INLINE void copy_pieces(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
-                           PlaceOf<C> corner) {
-  using Index = IndexOf<C>;
+NR_INLINE void copy_singly(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
+                           PlaceOf<C> piece, u32 number) {
+  NR_NO_UNROLL
+  for (; number < stage.count; number += stage.pieces.stride) {
+    copy_piece<Bytes>(c.memory, aligned<Bytes>(u32(piece.output)), array,
+                      aligned<Bytes>(piece.input));
+    piece = moved(piece, stage.pieces.hop, 1);
+  }
+}
+
+// Likewise for packs that are known to lie in the array.
+template <class C>
+NR_INLINE void copy_packs(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
+                          PlaceOf<C> piece, u32 number) {
   // Segment kernels run so many to a core that little of its first-level cache is left.
   enum { cached = C::Job::resident > 0 };
   const u32 stride = stage.pieces.stride;
-  const bool all_held = holds<Bytes>(array, aligned<Bytes>(corner.input + Index(stage.lowest))) &&
-                        holds<Bytes>(array, aligned<Bytes>(corner.input + Index(stage.highest)));
   NR_NO_UNROLL
-  for (u32 first = c.id; first < stride; first += kThreads) {
-    Place<Index> piece = locate(c, stage.pieces.walk, corner, first);
-    u32 number = first;
-    if (Bytes == 16 && all_held) {
-      NR_NO_UNROLL
-      for (; number < stage.count; number += kCopiesTogether * stride) {
-        Copies<Bytes, kCopiesTogether> copies;
-        NR_UNROLL
-        for (int i = 0; i < kCopiesTogether; ++i) {
-          copies.to[i] = c.memory + aligned<Bytes>(u32(piece.output));
-          copies.from[i] = block_at<Bytes>(array, aligned<Bytes>(piece.input));
-          piece = moved(piece, stage.pieces.hop, 1);
-        }
-        copy_blocks<cached>(copies, stride, stage.count - number);
-      }
-    }
-    NR_NO_UNROLL
-    for (; number < stage.count; number += stride) {
-      copy_piece<Bytes>(c.memory, aligned<Bytes>(u32(piece.output)), array,
-                        aligned<Bytes>(piece.input));
+  for (; number < stage.count; number += kCopiesTogether * stride) {
+    Copies<16, kCopiesTogether> copies;
+    NR_UNROLL
+    for (int i = 0; i < kCopiesTogether; ++i) {
+      copies.to[i] = c.memory + aligned<16>(u32(piece.output));
+      copies.from[i] = block_at<16>(array, aligned<16>(piece.input));
       piece = moved(piece, stage.pieces.hop, 1);
+    }
+    copy_blocks<cached>(copies, number, stride, stage.count);
+  }
+}
+
+template <int ItemBytes, class C>
+NR_INLINE void copy_pieces(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
+                           PlaceOf<C> corner) {
+  using Index = IndexOf<C>;
+  const bool all_held = holds<16>(array, aligned<16>(corner.input + Index(stage.lowest))) &&
+                        holds<16>(array, aligned<16>(corner.input + Index(stage.highest)));
+  NR_NO_UNROLL
+  for (u32 first = c.id; first < stage.pieces.stride; first += kThreads) {
+    const Place<Index> piece = locate(c, stage.pieces.walk, corner, first);
+    if (stage.grain == 16 && all_held) {
+      copy_packs(c, stage, array, piece, first);
+    } else if (stage.grain == 16) {
+      copy_singly<16>(c, stage, array, piece, first);
+    } else if (ItemBytes == 1 || ItemBytes == 16 || stage.grain == 1) {
+      copy_singly<1>(c, stage, array, piece, first);
+    } else {
+      copy_singly<ItemBytes>(c, stage, array, piece, first);
     }
   }
 }
@@ -115,10 +134,6 @@ NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding whic
   const PlaceOf<C> corner = {from, 0, buffer + stage.start + skew, 0};
   if (stage.packs != 0) {
     copy_runs(c, stage, source(c, which), corner);
-  } else if (stage.grain == 16) {
-    copy_pieces<16>(c, stage, source(c, which), corner);
-  } else if (ItemBytes == 1 || ItemBytes == 16 || stage.grain == 1) {
-    copy_pieces<1>(c, stage, source(c, which), corner);
   } else {
     copy_pieces<ItemBytes>(c, stage, source(c, which), corner);
   }
@@ -166,8 +181,10 @@ struct InTile {
     return has(v, i) & (peek<u8>(v.memory, has(v, i) ? v.mask + i * v.mask_step : v.mask) != 0);
   }
   NR_INLINE static InTile afresh(InTile v, u32 zero) {
-    return {v.memory,           v.input + zero, v.mask + zero, v.input_step + zero,
-            v.mask_step + zero, v.length + zero};
+    return {v.memory, v.input + zero, v.mask, v.input_step + zero, v.mask_step, v.length + zero};
+  }
+  NR_INLINE static InTile mask_afresh(InTile v, u32 zero) {
+    return {v.memory, v.input, v.mask + zero, v.input_step, v.mask_step + zero, v.length};
   }
 };
 

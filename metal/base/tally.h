@@ -35,18 +35,22 @@ struct InRegisters {
   thread const P* packs;
   int first;
   u32 present;  // a bit for each, unless Full
-  u32 zero = 0;
+  u32 zero = 0, mask_zero = 0;
   enum { dense = Full && !J::masked };
   NR_INLINE static int count(InRegisters) { return Count; }
   NR_INLINE static typename J::Stored stored(InRegisters v, int i) {
     return item_of<typename J::Stored>(v.packs->values, v.first + i * Stride, v.zero);
   }
   NR_INLINE static bool keeps(InRegisters v, int i) {
-    const bool wanted = !J::masked || item_of<u8>(v.packs->mask, v.first + i * Stride, v.zero) != 0;
+    const bool wanted =
+        !J::masked || item_of<u8>(v.packs->mask, v.first + i * Stride, v.mask_zero) != 0;
     return wanted & (Full || (v.present >> i & 1) != 0);
   }
   NR_INLINE static InRegisters afresh(InRegisters v, u32 zero) {
-    return {v.packs, v.first, v.present ^ zero, zero};
+    return {v.packs, v.first, v.present ^ zero, zero, v.mask_zero};
+  }
+  NR_INLINE static InRegisters mask_afresh(InRegisters v, u32 zero) {
+    return {v.packs, v.first, v.present, v.zero, zero};
   }
 };
 
@@ -91,6 +95,7 @@ struct Feed {
   enum {
     dense = Values::dense && Nan == kKeepsNan,
     skips_nan = Nan == kSkipsNan,
+    masked = B::Job::masked,
     own_bytes = Least<sizeof(Input), sizeof(typename B::Job::Stored)>::value,
     is_narrow = sizeof(Input) <= 2
   };
@@ -117,12 +122,18 @@ struct Feed {
   NR_INLINE static wide order(Feed f) { return f.batch.order; }
 };
 
-// The same batch, as far as a compiler can tell another. A second pass over it then works from the
-// input again, and the first need not keep its values and predicates in registers.
+// The same batch, as far as a compiler can tell with another mask. A second pass over it then tests
+// the mask again, which costs less than to keep a predicate for each value.
+template <class B>
+NR_INLINE B mask_afresh(B feed) {
+  feed.batch.values = B::Values::mask_afresh(feed.batch.values, feed.batch.zero);
+  return feed;
+}
+// With other values too, so that the first pass need not keep those in registers either.
 template <class B>
 NR_INLINE B afresh(B feed) {
   feed.batch.values = B::Values::afresh(feed.batch.values, feed.batch.zero);
-  return feed;
+  return mask_afresh(feed);
 }
 
 // How a fold takes in a batch, unless block_forms.h knows a way that suits a GPU better.
@@ -145,6 +156,11 @@ struct Reading {
 };
 template <class V, class Extreme, bool Decisive>
 struct Reading<Joined<V, Logical<Extreme, Decisive>>, boolean> {
+  using Type = u8;
+};
+
+template <class V>
+struct Reading<Joined<V, Both<And, Or>, Twice>, boolean> {
   using Type = u8;
 };
 

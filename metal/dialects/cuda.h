@@ -27,12 +27,52 @@ NR_INLINE u16 float_to_half(f32 x) {
   return bits;
 }
 
-NR_INLINE f32 square_root(f32 x) { return sqrtf(x); }
-NR_INLINE f64 square_root(f64 x) { return sqrt(x); }
+// The library's roots and quotients send a zero down a slow path, and the whole warp with it. These
+// take one step of Newton's from the GPU's own estimate, as its fast paths do. No x is negative.
+NR_INLINE f32 square_root(f32 x) {
+  const f32 inverse = rsqrtf(x), guess = x * inverse;
+  const f32 corrected = fmaf(fmaf(-guess, guess, x), inverse / 2, guess);
+  return corrected == corrected ? corrected : x;
+}
+NR_INLINE f64 square_root(f64 x) { return x == 0 ? x : sqrt(x == 0 ? 1 : x); }
+
+NR_INLINE f32 rough_reciprocal(f32 x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+NR_INLINE f64 rough_reciprocal(f64 x) {
+  asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+  return x;
+}
+NR_INLINE f32 reciprocal(f32 x) { return rough_reciprocal(x); }
+NR_INLINE f64 reciprocal(f64 x) {
+  const f64 rough = rough_reciprocal(x), lack = fma(-x, rough, 1);
+  return fma(rough, fma(lack, lack, lack), rough);
+}
+// It rounds nearly every quotient as a division would, and leaves exact ones exact.
+template <class T>
+NR_INLINE T corrected_quotient(T x, T by, T share, T rough_share) {
+  const T guess = x * share, corrected = fma(fma(-by, guess, x), share, guess);
+  return fabs(corrected) < T(__int_as_float(0x7f800000)) ? corrected : x * rough_share;
+}
+NR_INLINE f32 over_count(f32 x, f32 count) {
+  return corrected_quotient(x, count, reciprocal(count), rough_reciprocal(count));
+}
+NR_INLINE f64 over_count(f64 x, f64 count) {
+  return corrected_quotient(x, count, reciprocal(count), rough_reciprocal(count));
+}
+NR_INLINE f32 divided(f32 x, f32 by) {
+  f32 share;
+  asm("rcp.approx.f32 %0, %1;" : "=f"(share) : "f"(by));
+  return corrected_quotient(x, by, share, share);
+}
+
 NR_INLINE f32 exponential(f32 x) { return expf(x); }
 NR_INLINE f64 exponential(f64 x) { return exp(x); }
 NR_INLINE f32 logarithm(f32 x) { return logf(x); }
 NR_INLINE f64 logarithm(f64 x) { return log(x); }
+NR_INLINE f32 log_one_plus(f32 x) { return log1pf(x); }
+NR_INLINE f64 log_one_plus(f64 x) { return log1p(x); }
 NR_INLINE f32 power(f32 x, f32 exponent) { return powf(x, exponent); }
 NR_INLINE f64 power(f64 x, f64 exponent) { return pow(x, exponent); }
 NR_INLINE f32 sine(f32 x) { return sinf(x); }
@@ -51,34 +91,22 @@ NR_INLINE f64 weight_of(f64 x) {
   const f64 shifted = fma(bounded, 1.4426950408889634, 0x1.8p52);  // rounds to a power of two
   const f64 twos = shifted - 0x1.8p52;
   const f64 rest = fma(twos, -0x1.abc9e3b39803fp-56, fma(twos, -0x1.62e42fefa39efp-1, bounded));
-  // A Chebyshev fit to e^rest, good to a tenth of the last place.
-  constexpr f64 kSeries[] = {0x1.af38a9b0ec855p-26,
-                             0x1.289185613a3d6p-22,
-                             0x1.71de0dae63bb3p-19,
-                             0x1.a019b90d2ae7ap-16,
-                             0x1.a01a01a7c41d5p-13,
-                             0x1.6c16c1788bd90p-10,
-                             0x1.11111111109b3p-7,
-                             0x1.5555555553d63p-5,
-                             0x1.5555555555556p-3,
-                             0x1.0000000000001p-1,
-                             1,
-                             1};
-  f64 series = kSeries[0];
+  // A Chebyshev fit to e^rest, good to a tenth of the last place, from its second power on. Its odd
+  // and even terms are summed side by side, since each step waits long for the one before.
+  constexpr f64 kOdd[] = {0x1.af38a9b0ec855p-26, 0x1.71de0dae63bb3p-19, 0x1.a01a01a7c41d5p-13,
+                          0x1.11111111109b3p-7, 0x1.5555555555556p-3};
+  constexpr f64 kEven[] = {0x1.289185613a3d6p-22, 0x1.a019b90d2ae7ap-16, 0x1.6c16c1788bd90p-10,
+                           0x1.5555555553d63p-5, 0x1.0000000000001p-1};
+  const f64 square = rest * rest;
+  f64 odd = kOdd[0], even = kEven[0];
   NR_UNROLL
-  for (int n = 1; n < 12; ++n) series = fma(series, rest, kSeries[n]);
+  for (int n = 1; n < 5; ++n) {
+    odd = fma(odd, square, kOdd[n]);
+    even = fma(even, square, kEven[n]);
+  }
+  const f64 series = 1 + fma(fma(odd, rest, even), square, rest);
   return series * __hiloint2double((1023 + 128 + __double2loint(shifted)) << 20, 0);
 }
-
-// One correction rounds nearly every quotient as a division would, and leaves exact ones exact.
-NR_INLINE f32 divided(f32 x, f32 by) {
-  f32 share;
-  asm("rcp.approx.f32 %0, %1;" : "=f"(share) : "f"(by));
-  const f32 guess = x * share, corrected = fmaf(fmaf(-by, guess, x), share, guess);
-  return fabsf(corrected) < __int_as_float(0x7f800000) ? corrected : guess;
-}
-// A zero would send the division down its slow path, and the whole warp with it.
-NR_INLINE f64 divided(f64 x, f64 by) { return (x == 0 ? 1 : x) / by * (x == 0 ? x : 1); }
 
 // Each of these is one instruction.
 NR_INLINE f32 magnitude(f32 x) { return fabsf(x); }
@@ -134,17 +162,6 @@ NR_INLINE bool arrives_last(unsigned* ticket, unsigned arrivals) {
 
 NR_INLINE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 NR_INLINE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
-
-NR_INLINE float reciprocal(float x) {
-  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-NR_INLINE double reciprocal(double x) {
-  double rough;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
-  const double lack = fma(-x, rough, 1);
-  return fma(rough, fma(lack, lack, lack), rough);
-}
 
 NR_INLINE float rough_exponential(float x) {
   x *= 1.44269504f;

@@ -19,14 +19,18 @@ CASES = [
     ("row", (70, 1101), "f4", np.s_[:], 1),
     ("row", (70, 2101), "i2", np.s_[:], 1),
     ("row", (9, 5, 512), "f8", np.s_[:], (0, 2)),
+    ("row", (70, 600), "c16", np.s_[:, ::2], 1),
+    ("column", (9001, 128), "c16", np.s_[:, ::2], 0),
     ("column", (40, 32768), "f4", np.s_[:], 0),
     ("column", (9001, 128), "f4", np.s_[:, :-1], 0),
     ("segment", (9001, 3), "u1", np.s_[:], 1),
     ("segment", (9001, 8), "f4", np.s_[:], 1),
     ("segment", (5, 9001), ">f8", np.s_[:], 0),
+    ("segment", (7, 90_001, 3), "i2", np.s_[:], (0, 2)),
     ("tile", (200_001, 3), "f4", np.s_[:], 0),
     ("tile", (9001, 257), "i2", np.s_[:], 0),
-    ("tile", (9001, 21), "f4", np.s_[:], 1),
+    ("tile", (9001, 41), "f4", np.s_[:], 1),
+    ("tile", (37, 9001, 3), "u1", np.s_[:, 1:], (0, 2)),
     ("tile", (301, 900), "f4", np.s_[::-1, ::30], 0),
 ]
 
@@ -39,11 +43,11 @@ def main(device):
     for kernel, shape, dtype, view, axis in CASES:
         a = noise(shape, dtype)[view]
         assert nr.explain("sum", a, axis, device=device).launches[0].startswith(kernel), shape
-        mask = a > 30
-        assert np.allclose(nr.sum(a, axis, device=device), a.sum(axis, "f8"))
-        assert np.allclose(nr.sum(a, axis, where=mask, device=device), (a * mask).sum(axis, "f8"))
+        mask, wide = a > 30, np.result_type(a, "f8")
+        assert np.allclose(nr.sum(a, axis, device=device), a.sum(axis, wide))
+        assert np.allclose(nr.sum(a, axis, where=mask, device=device), (a * mask).sum(axis, wide))
         if a.size:
-            assert np.allclose(nr.var(a, axis, device=device), a.var(axis, "f8"))
+            assert np.allclose(nr.var(a, axis, device=device), a.var(axis, wide))
             assert np.array_equal(nr.argmax(a, axis, device=device), nr.argmax(a, axis))
     offsets = np.cumsum([0, *np.minimum(RNG.zipf(1.5, 3000) - 1, 20_000)])
     for width in (1, 5):

@@ -1,6 +1,7 @@
 // The emulator can fail: each fault planted in the real kernels is caught and named.
 #include "emulated_device.h"
 #include "gpu/reduce.h"
+#include "gpu/tuning.h"
 #include "layouts.h"
 
 namespace nr::test {

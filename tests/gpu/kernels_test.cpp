@@ -82,7 +82,8 @@ void shuffle_thresholds(Random& random, gpu::Vendor vendor) {
   const auto set = [&](std::string_view name, const Integers& values) {
     gpu::set_knob(vendor, name, random.pick(values));
   };
-  set("segment_length", {4, 4, 0});
+  set("segment_length", {4, 32, 0});
+  set("long_run_bytes", {256, 4096});
   set("row_bytes", {16, 128});
   set("odd_row_bytes", {16, 1024});
   set("column_bytes", {16, 256});
@@ -91,6 +92,7 @@ void shuffle_thresholds(Random& random, gpu::Vendor vendor) {
   set("fan_in_bytes", {16, 128});
   set("tile_bytes", {4096});
   set("least_tile_bytes", {1024, 4096});
+  set("merge_wait", {0});
   set("merge_cost", {128, 2048});
   set("unsplit_bytes", {4096, 65536});
   set("split_bytes", {4096});
@@ -242,7 +244,7 @@ int main(int argc, char** argv) try {
   const CommandLine arguments{argc, argv};
   const Machine& machine = *std::ranges::find(kMachines, arguments.get(1, 32), &Machine::lanes);
   Tally tally;
-  for (i64 i = 0; i < arguments.get(2, 400); ++i) {
+  for (i64 i = 0; i < arguments.get(2, 600); ++i) {
     check_case(machine, arguments.get(3, 0) + i, arguments.get(4, 120000), tally);
   }
   tally.print();

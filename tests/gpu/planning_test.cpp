@@ -5,8 +5,7 @@
 
 #include "check.h"
 #include "gpu/planning/launch_plan.h"
-#include "gpu/reduce.h"
-#include "gpu/source.h"
+#include "gpu/prebuilt.h"
 #include "layouts.h"
 
 namespace nr::test {
@@ -80,7 +79,7 @@ void check_limits(Vendor vendor) {
     const kernels::Grid& a = plan.grid;
     const kernels::Grid& b = moved.grid;
     CHECK(a.groups.value == b.groups.value && a.slots.value == b.slots.value);
-    CHECK(a.lanes == b.lanes && a.splits == b.splits && a.fan_in == b.fan_in);
+    CHECK(a.lanes == b.lanes && a.splits == b.splits && a.fan_in.value == b.fan_in.value);
   }
 }
 

@@ -27,12 +27,11 @@ inline constexpr unsigned kHostPortableAndMapped = 3;
 struct Attributes {
   int lanes;
   int cores;
-  int max_threads;
   int threadgroup_bytes;
   int max_groups;
 };
-inline constexpr Attributes kCudaAttributes{10, 16, 1, 8, 5};
-inline constexpr Attributes kHipAttributes{87, 63, 56, 74, 29};
+inline constexpr Attributes kCudaAttributes{10, 16, 8, 5};
+inline constexpr Attributes kHipAttributes{87, 63, 74, 29};
 inline constexpr int kCudaCapabilityMajor = 75;
 inline constexpr int kCudaCapabilityMinor = 76;
 

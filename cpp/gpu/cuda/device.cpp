@@ -20,7 +20,6 @@ Traits read_traits(const Driver& driver, int ordinal) {
   return {.vendor = hip ? Vendor::kAmd : Vendor::kNvidia,
           .lanes = driver.attribute(numbers.lanes, ordinal),
           .cores = driver.attribute(numbers.cores, ordinal),
-          .max_threads = driver.attribute(numbers.max_threads, ordinal),
           .threadgroup_bytes = driver.attribute(numbers.threadgroup_bytes, ordinal),
           .max_groups = driver.attribute(numbers.max_groups, ordinal),
           // AMD counts a grid in threads, in 32 bits.

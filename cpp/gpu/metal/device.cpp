@@ -7,8 +7,8 @@
 #include "gpu/metal/metallib.h"
 #include "gpu/metal/objects.h"
 #include "gpu/metal/pipelines.h"
-#include "gpu/reduce.h"
 #include "gpu/runtime.h"
+#include "gpu/tuning.h"
 
 namespace nr::gpu {
 namespace metal {
@@ -19,7 +19,6 @@ Traits read_traits(MTL::Device* device) {
   Traits traits = stock_traits(Vendor::kApple);
   // Other GPUs, such as a virtual machine's, may lack SIMD-group functions or vary their width.
   traits.lanes = device->supportsFamily(MTL::GPUFamilyApple7) ? kAppleLanes : 1;
-  traits.max_threads = static_cast<int>(device->maxThreadsPerThreadgroup().width);
   traits.threadgroup_bytes = static_cast<int>(device->maxThreadgroupMemoryLength());
   return traits;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "gpu/metal/metallib.h"
+#include "gpu/prebuilt.h"
 #include "gpu/source.h"
 
 int main(int count, char** arguments) {

@@ -7,25 +7,22 @@
 namespace nr::gpu {
 namespace {
 
-constexpr std::int64_t kRowReads = 4;
-
 std::int64_t power_below(std::int64_t x) {
   return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(x, 1)));
-}
-std::int64_t power_above(std::int64_t x) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(x)));
 }
 
 bool has_packs(const Planner& p, Role role) {
   if (p.plan.axes.empty() || p.job.reduction.input.swapped) return false;
   const Axis& inner = p.plan.axes[0];
-  return inner.role == role && inner.step.input == p.item && (!p.masked || inner.step.mask == 1);
+  if (inner.role != role) return false;
+  // A value that is a pack by itself needs no neighbours.
+  if (p.item == kPackBytes && inner.step.input > 0 && inner.step.input % p.item == 0) return true;
+  return inner.step.input == p.item && (!p.masked || inner.step.mask == 1);
 }
 
 // Whether every pack of `width` values is aligned, if the first lies at `origin`.
 bool packs_align(const Planner& p, std::int64_t width, Offsets origin) {
-  const Offsets drift = drift_of(std::span(p.plan.axes).subspan(1), origin);
-  return drift.input % (width * p.item) == 0 && drift.mask % width == 0;
+  return p.aligns(drift_of(std::span(p.plan.axes).subspan(1), origin), width);
 }
 
 std::uint8_t alignment_of(const Planner& p, std::int64_t width) {
@@ -48,7 +45,9 @@ Axis in_packs(const Axis& axis, std::int64_t width) {
 std::int64_t team_for(const Planner& p, std::int64_t packs) {
   const std::int64_t each = p.tuning.row_packs * (p.state > 16 ? 2 : 1);
   const std::int64_t line = kLineBytes / kPackBytes;
-  const std::int64_t neighbours = p.state >= 48 ? line / 4 : p.state >= 16 ? line / 2 : line;
+  const std::int64_t neighbours = p.state >= p.tuning.sector_state ? line / 4
+                                  : p.state >= 16                  ? line / 2
+                                                                   : line;
   std::int64_t team =
       std::max({power_below(packs / each), std::min(power_below(packs / p.tuning.row_packs), line),
                 std::min(power_below(packs / kRowReads), neighbours)});
@@ -87,7 +86,7 @@ bool try_rows(Planner& p) {
   reduced[0].step.output = width;
   const std::int64_t packs = count_of(reduced);
   const std::int64_t team = team_for(p, packs);
-  const std::int64_t reads = std::min(power_above(ceil_div(packs, team)), kRowReads);
+  const std::int64_t reads = packs > team * kFewRowReads ? kRowReads : kFewRowReads;
   p.launch.variant = {.shape = Shape::kRow,
                       .reads = static_cast<std::uint8_t>(reads),
                       .alignment = alignment_of(p, width)};
@@ -97,7 +96,6 @@ bool try_rows(Planner& p) {
       .outputs = static_cast<std::uint64_t>(p.plan.outputs),
       .packs = static_cast<std::uint64_t>(packs),
       .full_packs = static_cast<std::uint64_t>(whole ? packs : row.size / width),
-
       .row_length = static_cast<std::uint64_t>(row.size),
       .index_step = static_cast<std::uint64_t>(row.step.index),
       .team_bits = static_cast<std::uint32_t>(std::countr_zero<std::uint64_t>(team))};
@@ -122,10 +120,13 @@ bool try_columns(Planner& p) {
   const Axes reduced = with_role(p.plan.axes, Role::kReduced);
   Variant variant = column_variant(p.item, p.state);
   const std::int64_t width = variant.width;
-  const bool regular = packs_align(p, width, {});
+  // Loading values singly costs little if they are wide, or if the array is not large.
+  const bool regular =
+      packs_align(p, width, {}) || (!p.masked && p.item >= (p.is_middling() ? 4 : 8));
 
-  // Wider packs make a strip narrower, and so deeper.
-  const std::int64_t shortest = p.tuning.column_length * std::max<std::int64_t>(width / 4, 1);
+  // Wider packs make a strip narrower, and so deeper; and indices are costly to merge.
+  const std::int64_t shortest = p.tuning.column_length * std::max<std::int64_t>(width / 4, 1) *
+                                (p.job.recipe.indexes ? std::max<std::int64_t>(8 / p.item, 1) : 1);
   const bool heavy =
       p.state > p.tuning.column_state * (width * p.item < kPackBytes || p.masked ? 1 : 2);
   if (!indices_rise(p, reduced) || row.step.index != 0 || heavy || p.plan.length < shortest ||
@@ -155,7 +156,6 @@ bool try_columns(Planner& p) {
                              .packs = static_cast<std::uint64_t>(packs),
                              .width = static_cast<std::uint64_t>(row.size),
                              .output_step = static_cast<std::uint64_t>(row.step.output),
-
                              .depth = static_cast<std::uint32_t>(depth)};
   p.set_grid(groups, strip * width, std::min(depth, kThreads / (strip * width)));
   p.split(ceil_div(p.plan.length, depth * variant.reads));

@@ -98,14 +98,15 @@ void plan_launch(const Traits& traits, const Job& job, const ReductionPlan& plan
                   state_bytes_of(job),
                   job.reduction.where != nullptr};
   planner.huge = !describe_call(planner);
+  const bool is_segment =
+      plan.kind != Kind::kAll && plan.length <= longest_segment(planner.tuning, planner.traffic(1));
+  const bool is_exact = is_segment && plan.length <= kernels::kExactSegment;
   if (plan.kind == Kind::kEmpty) {
     plan_fill(planner);
   } else if (plan.kind == Kind::kRagged) {
     plan_ragged(planner);
-  } else if (plan.length <= planner.tuning.segment_length && plan.kind != Kind::kAll) {
-    plan_segments(planner);
-  } else if (!try_rows(planner) && !try_columns(planner)) {
-    plan_tiles(planner);
+  } else if (is_exact || !(try_rows(planner) || try_columns(planner))) {
+    (is_segment ? plan_segments : plan_tiles)(planner);
   }
   launch.variant.wide = planner.huge || launch.digits.size() > kernels::kFewDigits;
 }
@@ -121,7 +122,8 @@ FixedVector<Pass, 5> passes_of(const LaunchPlan& plan, bool has_tickets) {
       passes.push_back({grid, passes[0].groups});
       break;
     }
-    const std::int64_t parents = ceil_div(grid.splits, grid.fan_in);
+    const std::int64_t parents =
+        ceil_div(grid.splits, static_cast<std::int64_t>(grid.fan_in.value));
     passes.push_back({grid, groups * parents});
     grid.first_partial += groups * grid.splits;
     grid.splits = parents;
@@ -139,40 +141,10 @@ std::string describe(const LaunchPlan& plan, const Pass& pass) {
   if (plan.variant.memory_kib > 0) {
     text += ", staged in " + std::to_string(plan.variant.memory_kib) + " KiB";
   }
-
   if (grid.splits > 1) text += ", split " + counted(grid.splits, "way");
-  if (grid.fan_in > 0 && grid.fan_in < grid.splits)
-    text += " and merged by " + std::to_string(grid.fan_in);
+  if (grid.fan_in.value > 0 && grid.fan_in.value < grid.splits)
+    text += " and merged by " + std::to_string(grid.fan_in.value);
   return text + (plan.variant.wide ? ", 64-bit indices" : "");
-}
-
-std::vector<Variant> plain_variants(const Traits& traits, const Job& job) {
-  const Tuning& tuning = tuning_for(traits.vendor);
-  const std::int64_t item = size_of(job.reduction.input.dtype);
-  const std::int64_t state = state_bytes_of(job);
-  std::vector<Variant> variants{Variant{}};
-  Variant tile = staged_variant(traits, Shape::kTile);
-  while ((tile.reads += kernels::kBatchGrain) <=
-         kernels::kBatchBytes / std::max<std::int64_t>(item, 4))
-    variants.push_back(tile);
-  Variant segment = staged_variant(traits, Shape::kSegment);
-  while (++segment.reads <= tuning.segment_length) {
-    segment.width = 1;
-    variants.push_back(segment);
-    segment.width = segment_width(item, segment.reads);
-    if (segment.width > 1) variants.push_back(segment);
-  }
-  Variant column = column_variant(item, state);
-  for (const std::uint8_t alignment : {std::uint8_t{kPackBytes}, word_alignment(item)}) {
-    column.alignment = alignment;
-    variants.push_back(column);
-    for (const std::uint8_t reads : {1, 2, 4}) {
-      variants.push_back({.shape = Shape::kRow, .reads = reads, .alignment = alignment});
-    }
-  }
-  for (Variant& variant : variants)
-    variant.resident = resident_groups(tuning, variant, item, state);
-  return variants;
 }
 
 }  // namespace nr::gpu

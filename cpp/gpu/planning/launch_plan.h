@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <string>
 #include <variant>
-#include <vector>
 
 #include "core/plan.h"
 #include "gpu/arguments.h"
@@ -56,9 +55,5 @@ FixedVector<Pass, 5> passes_of(const LaunchPlan& plan, bool has_tickets);
 
 // For people.
 std::string describe(const LaunchPlan& plan, const Pass& pass);
-
-// Every variant with 32-bit indices that plan_launch() can choose, for a job that has no index op
-// and no ragged runs, on values that are aligned.
-std::vector<Variant> plain_variants(const Traits& traits, const Job& job);
 
 }  // namespace nr::gpu

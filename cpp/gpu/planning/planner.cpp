@@ -39,6 +39,13 @@ Axes with_role(const Axes& axes, Role role) {
   return chosen;
 }
 
+int nearest_axis(const Axes& axes) {
+  const auto spacing = [](const Axis& axis) {
+    return std::pair(!is_kept(axis), output_spacing(axis));
+  };
+  return static_cast<int>(std::ranges::min_element(axes, {}, spacing) - axes.begin());
+}
+
 std::int64_t count_of(const Axes& axes) {
   std::int64_t count = 1;
   for (const Axis& axis : axes) count *= axis.size;
@@ -66,15 +73,20 @@ std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::
   const std::int64_t held = state * (variant.shape == Shape::kColumn ? variant.width : 1);
   if (variant.shape == Shape::kRagged && held <= 16)
     return static_cast<std::uint8_t>(tuning.groups_per_core + 1);
-  // A tile's narrow values wait in threadgroup memory, and leave more registers for states.
-  const std::int64_t large =
-      tuning.large_state * (variant.shape == Shape::kTile && item < 8 ? 2 : 1);
+  // A row has few packs in flight, and a tile's narrow values wait in threadgroup memory. Both
+  // leave more registers for states.
+  const bool is_roomy = variant.shape == Shape::kRow || (variant.shape == Shape::kTile && item < 8);
+  const std::int64_t large = tuning.large_state * (is_roomy ? 2 : 1);
   const std::int64_t quarters = held < large ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
   return static_cast<std::uint8_t>(ceil_div(tuning.groups_per_core * quarters, 4));
 }
 
 bool Planner::is_small() const {
   return plan.outputs * plan.length <= traits.cores * tuning.tile_bytes / traffic(1);
+}
+
+bool Planner::is_middling() const {
+  return plan.outputs * plan.length <= tuning.middling_bytes / traffic(1);
 }
 
 Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.origin); }
@@ -119,7 +131,7 @@ void Planner::set_grid(std::int64_t groups, std::int64_t slots, std::int64_t lan
   std::uint8_t& resident = launch.variant.resident =
       resident_groups(tuning, launch.variant, item, state);
   // A thread has several places in flight, and in 64 bits each takes two registers.
-  const bool heavy_row = launch.variant.shape == Shape::kRow && state > tuning.light_state;
+  const bool heavy_row = launch.variant.shape == Shape::kRow && is_heavy();
   if (huge && launch.variant.shape == Shape::kColumn && resident > 2) --resident;
   if (huge && heavy_row && resident > 3) --resident;
   launch.grid = {.groups = divisor_of(groups),
@@ -139,9 +151,9 @@ void Planner::split(std::int64_t steps) {
   const std::int64_t most =
       std::min({steps, bytes / tuning.split_bytes, kMostPartialBytes / (groups * row_bytes)});
   const std::int64_t wave = std::int64_t{traits.cores} * launch.variant.resident;
+  const std::int64_t merge_bytes = tuning.merge_wait + tuning.merge_cost * state + 4 * row_bytes;
   const auto cost = [&](std::int64_t splits) {
-    const std::int64_t merge =
-        splits == 1 ? 0 : std::min(tuning.merge_cost * state + 8 * row_bytes, bytes / 4);
+    const std::int64_t merge = splits == 1 ? 0 : std::min(merge_bytes, bytes / 4);
     // Threadgroups differ in speed, and the slowest of the last wave ends a tenth late.
     const double waves = static_cast<double>(ceil_div(groups * splits, wave)) + 0.1;
     return waves * static_cast<double>(ceil_div(bytes, splits) + merge);
@@ -159,7 +171,7 @@ void Planner::split(std::int64_t steps) {
   const std::int64_t fan_in =
       even_fan_in(splits, std::max<std::int64_t>(each * (kThreads / slots), 8));
   grid.splits = static_cast<std::uint32_t>(splits);
-  grid.fan_in = static_cast<std::uint32_t>(fan_in);
+  grid.fan_in = divisor_of(fan_in);
   for (std::int64_t nodes = splits; nodes > 1;) {
     launch.scratch_bytes += groups * nodes * row_bytes;
     nodes = ceil_div(nodes, fan_in);

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "gpu/operands.h"
+#include "gpu/planning/batching.h"
 #include "gpu/planning/tile.h"
 
 namespace nr::gpu {
@@ -26,30 +27,26 @@ bool has_packed_segments(const Planner& p, std::int64_t width) {
   const Axis& row = p.plan.axes[0];
   const Offsets drift = drift_of(std::span(p.plan.axes).subspan(1));
   return row.role == Role::kReduced && row.size == p.plan.length && row.size % 4 == 0 &&
-         row.step.input == p.item && row.step.mask == (p.masked ? 1 : 0) && row.step.index >= 0 &&
-         drift.input % (width * p.item) == 0 && drift.mask % width == 0;
-}
-
-// As few batches of up to `length` values as cover the axes, lying along one of them.
-kernels::Batches batches_of(Planner& p, Axes axes, int which, std::int64_t length) {
-  const Axis along = axes[which];
-  const std::int64_t count = ceil_div(along.size, length);
-  const bool backward = along.step.index < 0;
-  axes[which].size = count;
-  axes[which].step.output = 1;
-  return {.walk = p.add_walk(axes),
-          .along = step_of(along.step * (backward ? -count : count)),
-          .count = static_cast<std::uint32_t>(count_of(axes)),
-          .shortest = static_cast<std::uint32_t>(along.size / count),
-          .longer = static_cast<std::uint32_t>(along.size % count),
-          .backward = backward ? 1U : 0U};
+         row.size <= kernels::kExactSegment && row.step.input == p.item &&
+         row.step.mask == (p.masked ? 1 : 0) && row.step.index >= 0 && p.aligns(drift, width);
 }
 
 }  // namespace
 
+std::int64_t longest_segment(const Tuning& tuning, std::int64_t bytes) {
+  const std::int64_t in_registers = kernels::kBatchBytes / bytes;
+  return std::min(tuning.segment_length,
+                  std::max<std::int64_t>(in_registers, kernels::kExactSegment));
+}
+
+std::uint8_t segment_reads(std::int64_t length) {
+  const bool is_exact = length <= kernels::kExactSegment;
+  return static_cast<std::uint8_t>(is_exact ? length : round_up(length, kernels::kSegmentGrain));
+}
+
 std::uint8_t segment_width(std::int64_t item, std::int64_t length) {
-  return static_cast<std::uint8_t>(length % 4 == 0 ? std::min(length & -length, kPackBytes / item)
-                                                   : 1);
+  if (length % 4 != 0 || length > kernels::kExactSegment) return 1;
+  return static_cast<std::uint8_t>(std::min(length & -length, kPackBytes / item));
 }
 
 // An eighth more than the values leaves room for padding. The tile kernel may hold two.
@@ -63,12 +60,12 @@ Variant staged_variant(const Traits& traits, Shape shape) {
 
 void plan_segments(Planner& p) {
   Variant& variant = p.launch.variant = staged_variant(p.traits, Shape::kSegment);
-  variant.reads = static_cast<std::uint8_t>(p.plan.length);
+  variant.reads = segment_reads(p.plan.length);
   const std::int64_t width = segment_width(p.item, p.plan.length);
   TileLimits limits = limits_of(variant, true);
   limits.padded = !has_packed_segments(p, width);
   const Tile tile = plan_tile(p, limits);
-  const bool aligned = tile.drift.input % (width * p.item) == 0 && tile.drift.mask % width == 0;
+  const bool aligned = p.aligns(tile.drift, width) && p.aligns(p.origin(), width);
   variant.width = !limits.padded && aligned ? width : 1;
 
   FixedVector<Offsets, kernels::kLongestSegment> pattern{Offsets{}};
@@ -104,16 +101,8 @@ void plan_tiles(Planner& p) {
   const std::int64_t length = count_of(sizes[0]);
   const std::int64_t slots = std::min<std::int64_t>(tile.args.outputs[0], kThreads);
   const std::int64_t lanes = std::clamp<std::int64_t>(length / 4, 1, kThreads / slots);
-
-  // Batches lie along the longest axis, and there are enough to give every lane as many.
-  const int longest =
-      static_cast<int>(std::ranges::max_element(sizes[0], {}, &Axis::size) - sizes[0].begin());
-  const Axis& along = sizes[0][longest];
-  const std::int64_t others = length / along.size;
-  const std::int64_t fewest = ceil_div(along.size, limits.batch);
-  const std::int64_t count = std::min(along.size, round_up(fewest * others, lanes) / others);
-  variant.reads =
-      static_cast<std::uint8_t>(round_up(ceil_div(along.size, count), kernels::kBatchGrain));
+  const Batching batching = choose_batching(p, tile, slots, lanes, limits.batch);
+  variant.reads = static_cast<std::uint8_t>(batching.length);
 
   auto& args = p.launch.shape.emplace<kernels::TileReduceArgs>();
   args.tile = tile.args;
@@ -124,7 +113,7 @@ void plan_tiles(Planner& p) {
   }
   args.tiles = p.add_walk(tiles);
   args.tile_count = count_of(tiles);
-  for (int i = 0; i < 2; ++i) args.batches[i] = batches_of(p, sizes[i], longest, variant.reads);
+  for (int i = 0; i < 2; ++i) args.batches[i] = batches_of(p, sizes[i], batching);
 
   p.set_grid(count_of(tile.kept.tiles), slots, lanes);
   p.split(count_of(tiles));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <numeric>
 
 #include "gpu/operands.h"
@@ -12,8 +11,6 @@ namespace nr::gpu {
 namespace {
 
 using Extents = FixedVector<std::int64_t, kMaxRank + 2>;
-
-bool is_kept(const Axis& axis) { return axis.role == Role::kKept; }
 
 // How many outputs the innermost `bytes` of the input belong to.
 std::int64_t outputs_within(const Planner& p, std::int64_t bytes) {
@@ -63,19 +60,20 @@ std::int64_t in_full_batches(std::int64_t length, std::int64_t lanes, std::int64
 
 Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t values) {
   // Short runs waste bandwidth, but a smaller array has more to lose from a merge across cores.
-  const bool is_middling = p.plan.outputs * p.plan.length <= p.tuning.middling_bytes / p.traffic(1);
+  const bool is_middling = p.is_middling();
   const std::int64_t fewest =
       outputs_within(p, p.is_small() ? 32 : p.tuning.run_bytes / (is_middling ? 2 : 1));
   std::int64_t outputs = values / std::max<std::int64_t>(p.plan.length, 1);
   if (outputs < fewest && !limits.whole) {
     // With two values for each thread in a row, a tile has rows enough for long batches.
-    const bool heavy = p.state > p.tuning.light_state;
     const std::int64_t longest_run =
-        std::min(8 * p.tuning.run_bytes, (heavy ? 2 : 8) * kThreads * p.item);
+        std::min(8 * p.tuning.run_bytes, (p.is_heavy() ? 2 : 8) * kThreads * p.item);
     const std::int64_t spread =
         is_middling ? std::max(p.plan.outputs / p.traits.cores, p.is_small() ? 0 : kThreads / 4)
                     : kThreads;
     outputs = std::clamp(spread, fewest, std::max(fewest, outputs_within(p, longest_run)));
+  } else if (limits.batch > 0 && outputs > kThreads && p.is_heavy()) {
+    outputs -= outputs % kThreads;  // no thread idles through the last round
   }
   Extents extents;
   extents.resize(p.plan.axes.size());
@@ -103,12 +101,12 @@ Staged staged_input(const Planner& p, const TileLimits& limits) {
   const ArrayView& input = p.job.reduction.input;
   const std::int64_t part = is_complex(input.dtype) ? p.item / 2 : p.item;
   return {&Offsets::input, address_of(input) + p.launch.bound.input, p.item,
-          input.swapped && part > 1 ? part : 0, limits.padded ? p.tuning.crowding : 0};
+          input.swapped && part > 1 ? part : 0, limits.padded};
 }
 
 Staged staged_mask(const Planner& p, const TileLimits& limits) {
   return {&Offsets::mask, address_of(*p.job.reduction.where) + p.launch.bound.mask, 1, 0,
-          limits.padded ? p.tuning.crowding : 0};
+          limits.padded};
 }
 
 bool cuts_reductions(const Axes& axes, const Extents& extents) {
@@ -143,8 +141,8 @@ Extents largest_fit(const Planner& p, const TileLimits& limits, std::int64_t val
       }
     }
     const Axes inside = inside_of(p.plan.axes, extents);
-    const std::int64_t needed = room_for(inside, staged_input(p, limits)) +
-                                (p.masked ? room_for(inside, staged_mask(p, limits)) : 0);
+    const std::int64_t needed = room_for(p, inside, staged_input(p, limits)) +
+                                (p.masked ? room_for(p, inside, staged_mask(p, limits)) : 0);
     if (needed <= room) return extents;
     values = std::max<std::int64_t>(count_of(inside) * room / needed * 31 / 32, 1);
   }
@@ -175,8 +173,6 @@ Extents choose_extents(const Planner& p, const TileLimits& limits) {
   return cuts_reductions(p.plan.axes, even) ? largest : even;
 }
 
-std::int64_t output_spacing(const Axis& axis) { return std::abs(axis.step.output); }
-
 // Neighbouring tiles run together, so they go in the output's order. Where that is not the input's,
 // their scattered writes then meet in the cache, and reach memory as whole sectors.
 kernels::Tiling tiling_of(Planner& p, const Axes& tiles) {
@@ -190,13 +186,10 @@ kernels::Tiling tiling_of(Planner& p, const Axes& tiles) {
   return {p.add_walk(axes), divisor_of(pitch), divisor_of(across)};
 }
 
-// Threads take a tile's outputs in the input's order, unless scattered writes would cost more than
-// scattered reads of threadgroup memory. In that order, a short tile's outputs simply come first.
+// In the input's order, a short tile's outputs simply come first.
 void walk_outputs(Planner& p, const Tile::Side& kept, kernels::TileArgs& args) {
   std::array<Axes, 2> sizes{kept.inside, shortened(kept)};
-  const bool reorders = p.plan.length < p.tuning.scattered_bytes / p.item &&
-                        p.plan.kind != Kind::kRagged &&
-                        !std::ranges::is_sorted(kept.inside, {}, output_spacing);
+  const bool reorders = follows_output(p, kept.inside);
   for (int i = 0; i < 2; ++i) {
     if (reorders) std::ranges::sort(sizes[i], {}, output_spacing);
     args.kept[i] = i == 0 || reorders ? p.add_hopping_walk(sizes[i]) : args.kept[0];
@@ -209,7 +202,7 @@ void walk_outputs(Planner& p, const Tile::Side& kept, kernels::TileArgs& args) {
 Tile plan_tile(Planner& p, const TileLimits& limits) {
   const Extents extents = choose_extents(p, limits);
   Tile tile;
-  Offsets& drift = tile.drift = p.origin();
+  Offsets& drift = tile.drift = {};
   for (int i = 0; i < extents.size(); ++i) {
     const Axis& axis = p.plan.axes[i];
     Tile::Side& side = is_kept(axis) ? tile.kept : tile.reduced;
@@ -221,8 +214,9 @@ Tile plan_tile(Planner& p, const TileLimits& limits) {
   drift = drift_of(tile.kept.tiles, drift_of(tile.reduced.tiles, drift));
 
   Axes inside = inside_of(p.plan.axes, extents);
+  tile.if_aligned = as_if_aligned(p, inside, staged_input(p, limits));
   const std::int64_t mask_start =
-      p.masked ? limits.start + room_for(inside, staged_input(p, limits)) : 0;
+      p.masked ? limits.start + room_for(p, inside, staged_input(p, limits)) : 0;
   tile.args = {.input = plan_stage(p, inside, staged_input(p, limits), drift.input, limits.start)};
   if (p.masked)
     tile.args.mask = plan_stage(p, inside, staged_mask(p, limits), drift.mask, mask_start);

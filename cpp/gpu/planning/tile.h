@@ -16,8 +16,11 @@ struct Tile {
     std::int64_t short_size = 0;  // of the last inside axis, in the last tile along it
   };
   Side kept, reduced;
+  // All inside axes, with the input's steps as an aligned array's copy has them. Choices that
+  // change the order of a sum go by these.
+  Axes if_aligned;
   kernels::TileArgs args;
-  Offsets drift;  // the bitwise or of every tile's offset
+  Offsets drift;  // the bitwise or of every tile's offset from the first
 };
 
 struct TileLimits {

@@ -3,24 +3,14 @@
 // own, which takes several times as long as all the reading.
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "gpu/planning/planner.h"
 
 namespace nr::gpu {
 namespace {
 
-// Outputs that a tile should write side by side, and bytes that it must still read so.
-constexpr std::int64_t kNeighbours = 16;
+// What a tile must still read side by side.
 constexpr std::int64_t kLeastRunBytes = kLineBytes;
-
-// The kept axis along which outputs are nearest.
-int nearest_axis(const Axes& axes) {
-  const auto spacing = [](const Axis& axis) {
-    return std::pair(axis.role != Role::kKept, std::abs(axis.step.output));
-  };
-  return static_cast<int>(std::ranges::min_element(axes, {}, spacing) - axes.begin());
-}
 
 ReductionPlan with_size(ReductionPlan plan, int axis, std::int64_t size) {
   plan.outputs = plan.outputs / plan.axes[axis].size * size;
@@ -39,15 +29,12 @@ ReductionPlan with_axis_moved(ReductionPlan plan, int from, int to) {
 FixedVector<ReductionPlan, 2> arranged_for_writing(const Traits& traits, const ReductionPlan& plan,
                                                    std::int64_t item) {
   const Tuning& tuning = tuning_for(traits.vendor);
-  if (plan.kind == Kind::kEmpty || plan.kind == Kind::kRagged ||
-      plan.length >= tuning.scattered_bytes / item) {
-    return {plan};
-  }
+  if (plan.kind == Kind::kEmpty || !is_scattering(tuning, plan, item)) return {plan};
   const int nearest = nearest_axis(plan.axes);
-  std::int64_t room = tuning.tile_bytes / (plan.length * item) / kNeighbours;
+  std::int64_t room = tuning.tile_bytes / (plan.length * item) / tuning.scattered_outputs;
   for (int i = 0; i < nearest; ++i) {
     const Axis& axis = plan.axes[i];
-    if (axis.role != Role::kKept) continue;
+    if (!is_kept(axis)) continue;
     if (axis.step.input >= tuning.run_bytes && axis.size > room) {
       return {with_axis_moved(plan, nearest, i)};
     }

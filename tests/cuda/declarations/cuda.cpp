@@ -24,7 +24,6 @@ static_assert(kEventWithoutTiming == CU_EVENT_DISABLE_TIMING);
 static_assert(kHostPortableAndMapped == (CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP));
 static_assert(kCudaAttributes.lanes == CU_DEVICE_ATTRIBUTE_WARP_SIZE);
 static_assert(kCudaAttributes.cores == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-static_assert(kCudaAttributes.max_threads == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 static_assert(kCudaAttributes.threadgroup_bytes == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
 static_assert(kCudaAttributes.max_groups == CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
 static_assert(kCudaCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);

@@ -29,7 +29,6 @@ static_assert(kEventWithoutTiming == hipEventDisableTiming);
 static_assert(kHostPortableAndMapped == (hipHostMallocPortable | hipHostMallocMapped));
 static_assert(kHipAttributes.lanes == hipDeviceAttributeWarpSize);
 static_assert(kHipAttributes.cores == hipDeviceAttributeMultiprocessorCount);
-static_assert(kHipAttributes.max_threads == hipDeviceAttributeMaxThreadsPerBlock);
 static_assert(kHipAttributes.threadgroup_bytes == hipDeviceAttributeMaxSharedMemoryPerBlock);
 static_assert(kHipAttributes.max_groups == hipDeviceAttributeMaxGridDimX);
 static_assert(is_our_pool_properties<hipMemPoolProps>(hipMemAllocationTypePinned,

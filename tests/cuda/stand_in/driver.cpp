@@ -163,7 +163,6 @@ Status device_attribute(int* value, int number, int gpu) {
   const std::int64_t capability = kHip ? 0 : setting("STAND_IN_TARGET", gpu == 0 ? 90 : 120);
   const std::map<int, int> values{{numbers.lanes, lanes()},
                                   {numbers.cores, 4},
-                                  {numbers.max_threads, kMaxThreads},
                                   {numbers.threadgroup_bytes, 48 << 10},
                                   {numbers.max_groups, INT32_MAX},
                                   {kCudaCapabilityMajor, capability / 10},

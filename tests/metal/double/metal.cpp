@@ -40,7 +40,6 @@ struct Range {
   UInteger location, length;
 };
 
-constexpr UInteger kMaxThreads = 1024;
 constexpr UInteger kMaxPipelineThreads = 384;  // as for a kernel that needs many registers
 constexpr UInteger kMaxBytes = 4096;
 constexpr UInteger kBufferSlots = 31;
@@ -258,7 +257,6 @@ struct Device : Lasting {
   bool unified() { return true; }
   UInteger max_length() { return max_buffer_length(); }
   UInteger threadgroup_memory() { return 32 << 10; }
-  Size max_threads() { return {kMaxThreads, kMaxThreads, kMaxThreads}; }
   Queue* new_queue() { return new Queue; }
 
   Buffer* new_buffer(UInteger bytes, UInteger options) {
@@ -315,7 +313,6 @@ Methods metal_methods() {
       {"hasUnifiedMemory", kMethod<&Device::unified>},
       {"maxBufferLength", kMethod<&Device::max_length>},
       {"maxThreadgroupMemoryLength", kMethod<&Device::threadgroup_memory>},
-      {"maxThreadsPerThreadgroup", kMethod<&Device::max_threads>},
       {"newCommandQueue", kMethod<&Device::new_queue>},
       {"newBufferWithLength:options:", kMethod<&Device::new_buffer>},
       {"newBufferWithBytesNoCopy:length:options:deallocator:", kMethod<&Device::wrap>},
