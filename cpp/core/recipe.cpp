@@ -61,13 +61,7 @@ Op for_input(Op op, DType input) {
 int find_or_add_state(Recipe& recipe, Op op, const OpInfo& info, DType input) {
   const bool screens_nan = input != recipe.element && !info.skips_nan && is_defined(op, input) &&
                            info_of(op, input).skips_nan;
-  for (int i = 0; i < recipe.states.size(); ++i) {
-    const OpInfo& other = *recipe.states[i].info;
-    if (other.fold == info.fold && other.skips_nan == info.skips_nan &&
-        recipe.states[i].screens_nan == screens_nan) {
-      return i;
-    }
-  }
+  if (const int found = recipe.find(info, screens_nan); found >= 0) return found;
   recipe.states.push_back({op, &info, recipe.record_size, screens_nan});
   recipe.record_size += (info.fold->state_size + 7) / 8 * 8;
   recipe.indexes |= info.indexes;
@@ -75,6 +69,16 @@ int find_or_add_state(Recipe& recipe, Op op, const OpInfo& info, DType input) {
 }
 
 }  // namespace
+
+int Recipe::find(const OpInfo& info, bool screens_nan) const {
+  for (int i = 0; i < states.size(); ++i) {
+    const OpInfo& other = *states[i].info;
+    if (other.fold == info.fold && other.skips_nan == info.skips_nan &&
+        states[i].screens_nan == screens_nan)
+      return i;
+  }
+  return -1;
+}
 
 Recipe make_recipe(const Reduction& reduction) {
   Recipe recipe;

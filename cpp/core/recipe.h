@@ -23,6 +23,9 @@ struct Recipe {
   };
   static constexpr int kNoCounter = -1;
 
+  // The state that has the fold and the load policy of this op, or -1.
+  int find(const OpInfo& info, bool screens_nan = false) const;
+
   DType element;  // Reduction::element, or the input's dtype if the cast changes no answer
   FixedVector<State, kMaxOutputs + 2> states;
   FixedVector<Answer, kMaxOutputs> answers;  // one for each output

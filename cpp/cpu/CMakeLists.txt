@@ -1,12 +1,14 @@
 add_library(nr_cpu STATIC
-  feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp pool.cpp program.cpp
+  box.cpp feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp pool.cpp program.cpp
   ragged.cpp ragged_tiling.cpp reduce.cpp small.cpp staging.cpp states.cpp thread_count.cpp
   tiling.cpp walker.cpp)
 set(leaves simd/leaves_real.cpp simd/leaves_narrow.cpp simd/leaves_long.cpp simd/leaves_complex.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(nr_cpu PUBLIC nr_core nr_dispatch_options Threads::Threads)
 # The leaves are vectors already, and the vectoriser would only pack their pointers.
-set_source_files_properties(${leaves} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# GCC's points-to analysis finds nothing in them, and takes a seventh of its time.
+set_source_files_properties(${leaves} PROPERTIES
+  COMPILE_OPTIONS "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pta>")
 # These have loops for the vectoriser, which GCC all but leaves idle at -O2.
 set_source_files_properties(ragged.cpp simd/gather.cpp simd/kernels.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
@@ -14,9 +16,12 @@ set_source_files_properties(ragged.cpp simd/gather.cpp simd/kernels.cpp
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(NDREDUCE_ISAS neon CACHE STRING "The instruction sets to build kernels for")
 else()
-  set(NDREDUCE_ISAS baseline avx2 CACHE STRING "The instruction sets to build kernels for")
+  set(NDREDUCE_ISAS baseline avx2 avx512 CACHE STRING "The instruction sets to build kernels for")
 endif()
 set(flags_avx2 -mavx2 -mfma -mf16c -mbmi2)
+# With its generic tuning, GCC keeps sums on the stack that would fit in the 32 registers.
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq -mavx512vbmi
+  -mtune=icelake-server -mprefer-vector-width=512)
 
 # One source, built once for each instruction set, each time in a namespace of that name.
 foreach(isa IN LISTS NDREDUCE_ISAS)

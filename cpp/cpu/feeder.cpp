@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "cpu/footprint.h"
 #include "cpu/staging.h"
 #include "cpu/states.h"
 #include "cpu/tuning.h"
@@ -45,7 +46,6 @@ bool Feeder::feed(const Slab& slab, Planes states) {
   }
   const i64 column_bytes = slab.rows.size * program_.widest;
   const i64 block_bytes = column_bytes * slab.columns.size;
-
   if (block_bytes * slab.blocks.size <= kPieceBytes) return feed_piece(slab, states);
 
   const i64 blocks = std::max<i64>(1, kPieceBytes / block_bytes);
@@ -111,6 +111,11 @@ void Feeder::start_runs(const Program::State& pass, const Slab& slab, const Sour
 }
 
 bool Feeder::feed_piece(Slab slab, Planes states) {
+  if (slab.echo != 0) {
+    const i64 beyond = std::max(slab.echo, slab.columns.size * slab.columns.step.input);
+    Footprint({slab.columns, slab.rows, slab.blocks})
+        .prefetch(program_.input.data + slab.at.input + beyond);
+  }
   const Source values = compact(program_, slab, program_.input, &Offsets::input,
                                 workspace_.gathered.data(), &slab.ahead);
   if (program_.mask.data == nullptr) return feed_rows(slab, values, {}, states);
@@ -176,7 +181,7 @@ bool Feeder::feed_rows(const Slab& slab, const Source& values, const Source& mas
 
 // Cuts a slab into registers, and hands the leaf the longest lines of them that it can.
 bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& values,
-                   const Source& mask, Planes states, Lookahead ahead, bool spread) const {
+                   const Source& mask, Planes states, Lookahead ahead, bool in_place) const {
   const auto leaf = pass.leaves->sweep[mask.data != nullptr ? 1 : 0];
   const i64 width = pass.leaves->lanes;
   // An index op takes its rows in the order of their indices.
@@ -193,11 +198,12 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .fresh = slab.fresh,
           .strip = slab.strip && slab.rows.size > 2 * kStreams,
           .one_output = slab.columns.role == Role::kReduced,
-          .ahead = ahead.next,
-          .spread = spread};
+          .ahead = {ahead.next},
+          .spread = in_place};
   if (ahead.bytes > 0) {
     const i64 registers = slab.blocks.size * s.rows * ((slab.columns.size + width - 1) / width);
-    s.pace = (ahead.bytes + registers - 1) / registers;
+    s.ahead.row_step = (ahead.bytes + registers - 1) / registers;
+    s.ahead.group_step = s.rows * s.ahead.row_step;
   }
 
   bool settled = true;
@@ -212,8 +218,10 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
     s.lane_step = across_blocks ? slab.lane_step : width;
     s.groups = groups;
     s.stop = slab.stop == Stop::kAtAnyLane && !across_blocks ? Stop::kAtAnyGroup : slab.stop;
+    if (slab.echo != 0 && in_place)
+      s.ahead = {s.values.data + slab.echo, s.values.group_step, s.values.row_step};
     settled &= leaf(Program::planes_of(pass, states), s);
-    s.ahead += groups * s.rows * s.pace;
+    s.ahead.data += groups * s.ahead.group_step;
   };
 
   const i64 blocks = slab.blocks.size;

@@ -23,14 +23,14 @@ class Feeder {
 
  private:
   bool is_direct(const Slab& slab) const {
-    return !program_.converts && slab.columns.step.input == program_.input.size &&
+    return !program_.stages(slab.columns.step.input) &&
            (program_.mask.data == nullptr || slab.columns.step.mask == 1);
   }
   bool feed_direct(const Program::State& pass, const Slab& slab, Planes states) const;
   bool feed_strip(const Slab& slab, Planes states) const;
   bool feed_piece(Slab slab, Planes states);
   bool sweep(const Program::State& pass, const Slab& slab, const Source& values, const Source& mask,
-             Planes states, Lookahead ahead, bool spread) const;
+             Planes states, Lookahead ahead, bool in_place) const;
   void start_runs(const Program::State& pass, const Slab& slab, const Source& values, Planes states,
                   i64 first, i64 last) const;
 

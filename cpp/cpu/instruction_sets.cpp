@@ -15,6 +15,9 @@ Kernels make_kernels();
 namespace avx2 {
 Kernels make_kernels();
 }
+namespace avx512 {
+Kernels make_kernels();
+}
 namespace neon {
 Kernels make_kernels();
 }
@@ -32,6 +35,10 @@ std::vector<Kernels> runnable() {
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     all.push_back(avx2::make_kernels());
   }
+#endif
+#ifdef NR_HAS_avx512
+  // Those with VBMI have all of Skylake's parts too, and unlike it keep their clock speed.
+  if (__builtin_cpu_supports("avx512vbmi")) all.push_back(avx512::make_kernels());
 #endif
 #ifdef NR_HAS_neon
   all.push_back(neon::make_kernels());
@@ -58,6 +65,16 @@ Kernels choose() {
 const Kernels& kernels() {
   static const Kernels chosen = choose();
   return chosen;
+}
+
+const Kernels& narrow_kernels() {
+#ifdef NR_HAS_avx2
+  if (kernels().name == "avx512") {
+    static const Kernels narrow = avx2::make_kernels();
+    return narrow;
+  }
+#endif
+  return kernels();
 }
 
 std::string_view instruction_set() { return kernels().name; }

@@ -14,7 +14,7 @@ namespace nr::cpu {
 using i64 = std::int64_t;
 
 // No op has more lanes than this. Every buffer that a kernel is given has this many to spare.
-inline constexpr i64 kMostLanes = 32;
+inline constexpr i64 kMostLanes = 64;
 
 // Up to this many rows, a cheap op takes four registers at a time and adds them in one chain.
 inline constexpr int kQuadRows = 12;
@@ -70,9 +70,8 @@ struct Sweep {
   bool strip;       // read a few rows of all groups at a time, if the leaves take strips
   bool one_output;  // all lanes of a group will be merged
   Stop stop;
-  const std::byte* ahead;  // memory to prefetch,
-  i64 pace;                // this many bytes of it for each row of each group
-  bool spread;             // from further on, and in several streams
+  Source ahead;  // what to prefetch for each row of each group, unless it has no row step
+  bool spread;   // from further on, and in several streams
 };
 
 // Starts a state from each of `runs` contiguous runs. There are at least Leaves::lanes, and
@@ -141,19 +140,34 @@ struct Gather {
 };
 inline constexpr i64 kGatherSlack = 64;
 
+// Some of a Gather's items that lie so close together that one shuffle brings them side by side:
+// byte i goes from `source + places[i]` to `target + i`, in each row.
+struct Window {
+  std::array<std::uint8_t, kGatherSlack> places;
+  i64 source, target, bytes;
+};
+
 using Convert = void (*)(const std::byte* from, std::byte* to, i64 count);
 
 struct Kernels {
   std::string_view name;
+  int register_bytes;
+  // Whether these processors read several streams, unaided, faster than one. The others are
+  // fastest when all that they read has been prefetched in the order of its addresses.
+  bool follows_streams;
   std::array<const Leaves*, kDTypeCount> leaves;  // [dtype][op]
   std::array<std::span<const Fusion>, kDTypeCount> fusions;
   std::array<std::array<Convert, kDTypeCount>, kDTypeCount> casts;  // [from][to]
   std::array<Convert, kDTypeCount> swaps;
   std::array<Convert, kDTypeCount> screens;  // to bools that are false for NaN
   void (*gather)(const Gather&);
+  int window_bytes;  // the reach of a Window
+  void (*gather_windows)(const Gather&, std::span<const Window>);
 };
 
 // Those of the instruction set in use.
 const Kernels& kernels();
+// The same, or those of AVX2 beside AVX-512, whose registers a small call may be unable to fill.
+const Kernels& narrow_kernels();
 
 }  // namespace nr::cpu

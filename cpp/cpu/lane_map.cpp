@@ -1,5 +1,8 @@
 #include "cpu/lane_map.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "cpu/tuning.h"
 
 namespace nr::cpu {
@@ -33,6 +36,26 @@ LaneMap::LaneMap(const Axes& lanes, i64 Offsets::* operand, i64 element_size) {
   for (const Level& level : levels) {
     for (i64 i = count; i < count * level.size; ++i) offsets[i] = offsets[i - count] + level.step;
     count *= level.size;
+  }
+}
+
+void LaneMap::try_windows(i64 element_size, i64 row_step, i64 window_bytes) {
+  const i64 size = width * element_size;
+  // Even steps and contiguous rows have networks of their own.
+  if (offsets.empty() || run > 1 || row_step == size || size * kItemsWorthAWindow > window_bytes)
+    return;
+  Window* window = nullptr;
+  i64 target = 0;
+  for (const i64 source : offsets) {
+    if (window == nullptr || source < window->source ||
+        std::max(source - window->source, window->bytes) + size > window_bytes) {
+      if (windows.size() * kItemsWorthAWindow > offsets.size()) return windows.clear();
+      window = &windows.emplace_back(Window{.source = source, .target = target});
+    }
+    std::iota(&window->places[window->bytes], &window->places[window->bytes] + size,
+              source - window->source);
+    window->bytes += size;
+    target += size;
   }
 }
 

@@ -30,7 +30,6 @@ class Chooser {
                                 capacity_));
     end_columns();
     lanes_.rows = 0;
-
     return true;
   }
 
@@ -116,7 +115,8 @@ class Chooser {
   // Shorter ones are better regrouped: for a costly op, it is the joins across lanes that tell.
   i64 shortest_run() const {
     if (!program_.is_light)
-      return program_.lanes * (program_.field_sizes.size() < kCostlyFields ? 2 : 3);
+      return std::min(kMostLanes,
+                      program_.lanes * (program_.field_sizes.size() < kCostlyFields ? 2 : 3));
     if (program_.passes.size() > 1 || is_complex(program_.recipe.element)) return program_.lanes;
     return std::max(program_.lanes * 5 / 8, ceil_div(kShortestRunBytes, program_.input.size));
   }
@@ -128,16 +128,16 @@ class Chooser {
     }
     const i64 repeats = plan_.length / run.size;
     const i64 group_bytes = run.size * program_.lanes * program_.widest;
-    if (group_bytes <= kRunGroupBytes && repeats <= kFewRepeats) return true;
+    const bool is_wide = program_.kernels.register_bytes == 64;
+    if (group_bytes <= (is_wide ? kWideRunGroupBytes : kRunGroupBytes) && repeats <= kFewRepeats)
+      return true;
     // Beyond that, a state for each column would do as well, but for the streams.
     return bytes_ >= kUncachedBytes && program_.is_light && !is_staged() &&
            repeats <= kMostMergedRuns && run.size * program_.input.size >= kCloseRowBytes &&
            group_bytes <= bytes_ / (kMostTasks / 4) &&
            (program_.passes.size() == 1 || group_bytes <= kFarthestLookahead);
   }
-  bool is_staged() const {
-    return program_.converts || plan_.axes[0].step.input != program_.input.size;
-  }
+  bool is_staged() const { return program_.stages(plan_.axes[0].step.input); }
   bool continues_run(const Axis& axis) const {
     const Offsets unit = plan_.axes[0].step;
     return axis.step.input == unit.input * lanes_.count &&
@@ -147,13 +147,15 @@ class Chooser {
     const i64 pitch = rows.step.input;
     // A mask doubles the streams, which only rows of several registers make up for.
     const bool narrow_mask = program_.mask.data != nullptr && program_.lanes % lanes_.count == 0;
-    return !narrow_mask && program_.is_light && bytes_ >= kUncachedBytes && pitch > 0 &&
-           pitch <= kShortestStreamBytes && rows.size >= kStreams * kShortestStreamBytes / pitch;
+    return program_.kernels.follows_streams && !narrow_mask && program_.is_light &&
+           bytes_ >= kUncachedBytes && pitch > 0 && pitch <= kShortestStreamBytes &&
+           rows.size >= kStreams * kShortestStreamBytes / pitch;
   }
   // How many values each lane must have for a fold to beat regrouping.
   i64 shallowest_fold() const {
     if (plan_.outputs < program_.lanes) return 1;  // there is nothing to regroup
-    const i64 registers = std::max<i64>(1, program_.state_bytes * program_.lanes / 32);
+    const i64 registers =
+        std::max<i64>(1, program_.state_bytes * program_.lanes / program_.kernels.register_bytes);
     return std::clamp<i64>(1 + registers * registers, 2, kSureFold);
   }
   // Rows too short to transpose well are copied along with the kept axis above them, and folded.

@@ -15,22 +15,12 @@ Operand operand_of(const ArrayView& view) {
   return {data, data != nullptr ? data + reach : nullptr, size_of(view.dtype)};
 }
 
-// The state that `op` would have, or -1.
-int find_state(const Recipe& recipe, Op op) {
-  const OpInfo& wanted = info_of(op, recipe.element);
-  for (int i = 0; i < recipe.states.size(); ++i) {
-    const OpInfo& info = *recipe.states[i].info;
-    if (info.fold == wanted.fold && info.skips_nan == wanted.skips_nan) return i;
-  }
-  return -1;
-}
-
 }  // namespace
 
-Program::Program(const Reduction& call, const Recipe& steps)
+Program::Program(const Reduction& call, const Recipe& steps, const Kernels& set)
     : reduction(call),
       recipe(steps),
-      kernels(cpu::kernels()),
+      kernels(set),
       input(operand_of(call.input)),
       widest(std::max(input.size, size_of(steps.element))),
       converts(call.input.swapped || steps.element != call.input.dtype),
@@ -57,8 +47,8 @@ Program::Program(const Reduction& call, const Recipe& steps)
     if (states.size() < 2 || ragged ||
         fusion.leaves.sweep[call.where != nullptr ? 1 : 0] == nullptr)
       continue;
-    const int first = find_state(recipe, fusion.first);
-    const int second = find_state(recipe, fusion.second);
+    const int first = recipe.find(info_of(fusion.first, recipe.element));
+    const int second = recipe.find(info_of(fusion.second, recipe.element));
     if (first < 0 || second < 0) continue;
     passes.push_back(lay_out(states[first])).leaves = &fusion.leaves;
     lay_out(states[second]);

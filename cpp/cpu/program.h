@@ -19,7 +19,7 @@ inline bool reads_as_it_is(const OpInfo& info, DType dtype) {
 }
 
 struct Program {
-  Program(const Reduction& call, const Recipe& steps);
+  Program(const Reduction& call, const Recipe& steps, const Kernels& set = cpu::kernels());
 
   struct State {
     const Leaves* leaves;
@@ -37,6 +37,8 @@ struct Program {
   const Leaves& leaves_of(Op op) const {
     return kernels.leaves[static_cast<int>(recipe.element)][static_cast<int>(op)];
   }
+  // Whether values this far apart go through a buffer on their way to the leaves.
+  bool stages(i64 step) const { return converts || step != input.size; }
   Convert cast(DType from, DType to) const {
     return kernels.casts[static_cast<int>(from)][static_cast<int>(to)];
   }

@@ -295,7 +295,6 @@ class RaggedWalker {
   // short run near the axis's end therefore starts early, which moves its cut.
   void sweep_short_runs(i64* cuts, i64 runs, int rows, Planes states) {
     const i64 lanes = runs * columns_.size;
-
     if (rows == 0) return clear_states(program_, states, lanes);
     std::array<std::uint8_t, kRaggedTileLanes> leads{};
     for (i64 run = runs - 1; run >= 0 && cuts[run] > tiling_.ragged.size - rows; --run) {

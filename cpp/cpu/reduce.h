@@ -30,7 +30,7 @@ struct Description {
 };
 Description describe(const Reduction& reduction);
 
-// "baseline", "avx2" or "neon": the best there is, unless NDREDUCE_ISA names one. Throws
+// "baseline", "avx2", "avx512" or "neon": the best there is, unless NDREDUCE_ISA names one. Throws
 // ValueError if this machine cannot run the one named.
 std::string_view instruction_set();
 

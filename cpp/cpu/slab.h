@@ -18,6 +18,7 @@ struct Slab {
   bool copies;  // even if the values could be read in place
   Stop stop;
   Lookahead ahead;
+  i64 echo;  // if not 0, each value has the memory this far beyond it prefetched instead
 };
 
 }  // namespace nr::cpu

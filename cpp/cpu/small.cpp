@@ -11,10 +11,11 @@ namespace nr::cpu {
 namespace {
 
 constexpr i64 kMostBytes = 64 << 10;
-constexpr i64 kMostOutputs = 256;
+// The states of this many outputs are on the stack, which is quicker to come by than a workspace.
+constexpr i64 kFewOutputs = 256;
+constexpr i64 kMostOutputs = kMostTileLanes / 2;
 // A register that would reach past the array's end is read from a copy.
 constexpr i64 kMostCopiedBytes = 8 << 10;
-constexpr i64 kPitch = plane_pitch(kMostOutputs);
 
 i64 registers_in(i64 values, i64 lanes) {
   return values >> std::countr_zero(static_cast<std::uint64_t>(lanes));
@@ -27,7 +28,6 @@ void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i
   Sweep sweep{.values = {values, 0, lanes * size},
               .groups = 1,
               .rows = registers_in(length, lanes),
-
               .index_step = lanes,
               .order = order,
               .fresh = true,
@@ -49,59 +49,65 @@ void fold_register(const Leaves& leaves, Planes states) {
     leaves.merge(states, states, half, half, half);
 }
 
-// Nothing unless the input lies in C order, its reduced axes are adjacent, and the output is dense.
-std::optional<Box> box_of(const Reduction& reduction) {
-  const ArrayView& input = reduction.input;
-  Box box{input.address.data, 1, 1, 1};
-  for (std::size_t axis = input.shape.size(); axis-- > 0;) {
-    const i64 extent = input.shape[axis];
-    if (extent == 1) continue;
-    const i64 outputs = box.outer * box.inner;
-    if (extent == 0 || input.strides[axis] != outputs * box.length * size_of(input.dtype))
-      return {};
-    if (contains(reduction.axes, axis)) {
-      if (box.outer > 1) return {};
-      box.length *= extent;
-    } else {
-      if (reduction.output_strides[axis] != outputs) return {};
-      (box.length > 1 ? box.outer : box.inner) *= extent;
-    }
-  }
-  return box;
-}
-
 }  // namespace
 
-SmallReducer::SmallReducer(Op op, DType dtype) : size_(size_of(dtype)) {
+SmallReducer::SmallReducer(Op op, DType dtype, const Kernels& kernels, const SmallReducer* narrower)
+    : narrower_(narrower), size_(size_of(dtype)) {
   if (!is_defined(op, dtype) || !reads_as_it_is(info_of(op, dtype), dtype)) return;
   result_ = info_of(op, dtype).result;
   const std::array outputs{Output{op, result_}};
   const Reduction reduction{.input = {.dtype = dtype}, .element = dtype, .outputs = outputs};
   const Recipe recipe = make_recipe(reduction);
-  const Program program(reduction, recipe);
+  const Program program(reduction, recipe, kernels);
   const Recipe::Answer& answer = recipe.answers[0];
   leaves_ = program.states[0].leaves;
   sweeps_ = program.passes[0].leaves;
   if (answer.counter != Recipe::kNoCounter) counter_ = program.states[answer.counter].leaves;
   if (answer.info->unrounded != result_) round_ = program.cast(answer.info->unrounded, result_);
+  indexes_ = recipe.indexes;
   fields_ = program.states[0].fold->field_count;
 }
 
 const SmallReducer& SmallReducer::of(Op op, DType dtype) {
-  static const auto all = [] {
-    std::array<std::array<SmallReducer, kOpCount>, kDTypeCount> table;
-    for (int i = 0; i < kDTypeCount; ++i) {
-      for (int j = 0; j < kOpCount; ++j) table[i][j] = {static_cast<Op>(j), static_cast<DType>(i)};
+  struct Table {
+    Table(const Kernels& kernels, const Table* narrower) {
+      for (int i = 0; i < kDTypeCount; ++i) {
+        for (int j = 0; j < kOpCount; ++j) {
+          all[i][j] = {static_cast<Op>(j), static_cast<DType>(i), kernels,
+                       narrower != nullptr ? &narrower->all[i][j] : nullptr};
+        }
+      }
     }
-    return table;
-  }();
-  return all[static_cast<int>(dtype)][static_cast<int>(op)];
+    std::array<std::array<SmallReducer, kOpCount>, kDTypeCount> all;
+  };
+  static const Table narrow(narrow_kernels(), nullptr);
+  static const Table table(kernels(), &narrow);
+  return table.all[static_cast<int>(dtype)][static_cast<int>(op)];
+}
+
+std::optional<Box> SmallReducer::box_from(Boxer& boxer) const {
+  const std::optional<Box> box = boxer.in_place();
+  if (box && !is_choppy(*box)) return box;
+  const std::optional<Box> copy = boxer.copied();
+  return copy ? copy : box;
+}
+
+const SmallReducer* SmallReducer::fit(const Box& box) const {
+  if (leaves_ == nullptr) return nullptr;
+  const i64 lanes = leaves_->lanes;
+  const i64 filled = box.inner > 1   ? box.inner
+                     : box.outer > 1 ? std::min(box.outer, box.length / 2)
+                                     : box.length / 8;
+  if (filled < lanes && box.outer * box.inner <= kFewOutputs && narrower_->takes(box))
+    return narrower_;
+  return takes(box) ? this : nullptr;
 }
 
 SmallReducer::Way SmallReducer::way_for(const Box& box) const {
   if (box.inner > 1) return Way::kColumns;
   // One lane is quicker than a fold of many, and is all that a single column needs.
-  if (box.outer == 1) return box.length <= kOneLaneLength ? Way::kColumns : Way::kRow;
+  if (box.outer == 1)
+    return box.length <= kOneLaneLength || box.length < leaves_->lanes ? Way::kColumns : Way::kRow;
   return box.length <= leaves_->longest_run ? Way::kRuns : Way::kNone;
 }
 
@@ -116,8 +122,12 @@ i64 SmallReducer::bytes_read(const Box& box, Way way) const {
 bool SmallReducer::takes(const Box& box) const {
   const i64 outputs = box.outer * box.inner;
   const i64 bytes = outputs * box.length * size_;
-  if (leaves_ == nullptr || outputs > kMostOutputs || bytes > kMostBytes) return false;
+  if (outputs > kMostOutputs || bytes > kMostBytes) return false;
   const Way way = way_for(box);
+  // Regrouping pays for its planning if many outputs would leave registers mostly empty.
+  const i64 filled =
+      way == Way::kRuns ? box.length / (fields_ < kCostlyFields ? 1 : 3) : box.inner / 2;
+  if (outputs > kFewOutputs && filled < leaves_->lanes) return false;
   const i64 read = bytes_read(box, way);
   return way != Way::kNone && (read == bytes || read <= kMostCopiedBytes);
 }
@@ -162,30 +172,45 @@ double SmallReducer::reduce(Box box, std::byte* answers, double ddof, double ord
     box.data = copy.data();
   }
 
-  alignas(64) std::array<std::byte, kMaxFields * kPitch> storage;
-  const Planes states{storage.data(), kPitch};
-  start(*sweeps_, box, way, order, states);
-  std::array<double, kMostOutputs + kMostLanes> counts;
-  std::array<float, kMostOutputs> unrounded;
-  Finish finish{
-      .lanes = outputs,
-      .count = static_cast<double>(box.length),
-      .ddof = ddof,
-      .order = order,
-      .answers = round_ != nullptr ? reinterpret_cast<std::byte*>(unrounded.data()) : answers};
+  const Finish finish{.lanes = outputs,
+                      .count = static_cast<double>(box.length),
+                      .ddof = ddof,
+                      .order = order,
+                      .answers = answers};
+  if (outputs > kFewOutputs) {
+    const WorkspaceLoan loan;
+    Workspace& workspace = *loan;
+    return reduce(box, way, finish,
+                  {{workspace.states.data(), plane_pitch(outputs)},
+                   workspace.counts.data(),
+                   workspace.answers.data()});
+  }
+  constexpr i64 kPitch = plane_pitch(kFewOutputs);
+  alignas(64) std::array<std::byte, kMaxFields * kPitch> states;
+  std::array<double, kFewOutputs + kMostLanes> counts;
+  std::array<std::byte, kFewOutputs * sizeof(float)> unrounded;
+  return reduce(box, way, finish, {{states.data(), kPitch}, counts.data(), unrounded.data()});
+}
+
+inline double SmallReducer::reduce(const Box& box, Way way, Finish finish,
+                                   const Scratch& scratch) const {
+  const Planes states = scratch.states;
+  start(*sweeps_, box, way, finish.order, states);
   if (way == Way::kRow) fold_register(*leaves_, states);
   if (counter_ != nullptr) {
     Planes counted = states;
     if (counter_ != leaves_) {
-      counted.data += fields_ * kPitch;
-      if (sweeps_ == leaves_) start(*counter_, box, way, order, counted);
+      counted.data += fields_ * states.pitch;
+      if (sweeps_ == leaves_) start(*counter_, box, way, finish.order, counted);
       if (way == Way::kRow) fold_register(*counter_, counted);
     }
-    finish.counts = counts.data();
-    finish.count = counter_->count(counted, outputs, counts.data());
+    finish.counts = scratch.counts;
+    finish.count = counter_->count(counted, finish.lanes, scratch.counts);
   }
+  std::byte* const answers = finish.answers;
+  if (round_ != nullptr) finish.answers = scratch.unrounded;
   leaves_->finish(states, finish);
-  if (round_ != nullptr) round_(finish.answers, answers, outputs);
+  if (round_ != nullptr) round_(finish.answers, answers, finish.lanes);
   return finish.count;
 }
 
@@ -196,11 +221,13 @@ std::optional<double> reduce_if_small(const Reduction& reduction) {
                      !input.swapped && !reduction.where && !reduction.segments &&
                      !reduction.initial && !reduction.fill && !reduction.center &&
                      !reduction.records;
-  const std::optional<Box> box = plain ? box_of(reduction) : std::nullopt;
-  if (!box) return {};
+  if (!plain) return {};
   const SmallReducer& reducer = SmallReducer::of(output.op, input.dtype);
-  if (!reducer.takes(*box) || reducer.result() != output.dtype) return {};
-  return reducer.reduce(*box, output.address.data, reduction.ddof, reduction.order);
+  Boxer boxer(input, reduction.axes, reduction.output_strides, reducer.indexes());
+  const std::optional<Box> box = reducer.box_from(boxer);
+  const SmallReducer* const fit = box ? reducer.fit(*box) : nullptr;
+  if (fit == nullptr || fit->result() != output.dtype) return {};
+  return fit->reduce(*box, output.address.data, reduction.ddof, reduction.order);
 }
 
 }  // namespace nr::cpu

@@ -43,7 +43,17 @@ Source regroup(const Program& program, const Slab& slab, const Operand& operand,
   const std::byte* const first = operand.data + slab.at.*which;
   Gather gather{first,   operand.end,    map.width * operand.size, items,  map.step,
                 nullptr, slab.rows.size, slab.rows.step.*which,    buffer, pitch};
-  if (map.offsets.empty() || map.run == 1) {
+  // Every other value of a row comes quicker by transposing them all.
+  const bool is_narrow = gather.size <= 2 || gather.size == 4;
+  const i64 stride = is_narrow && gather.row_step == 2 * gather.size && map.windows.empty() ? 2 : 1;
+  if (stride == 2) {
+    gather.rows = 2 * gather.rows - 1;
+    gather.row_step = gather.size;
+  }
+  if (!map.windows.empty()) {
+    gather.ahead = ahead;
+    program.kernels.gather_windows(gather, map.windows);
+  } else if (map.offsets.empty() || map.run == 1) {
     if (!map.offsets.empty()) gather.offsets = map.offsets.data();
     gather.ahead = ahead;
     program.kernels.gather(gather);
@@ -59,10 +69,10 @@ Source regroup(const Program& program, const Slab& slab, const Operand& operand,
   for (i64 row = 0; row < slab.rows.size && lanes < program.lanes; ++row) {
     for (i64 byte = lanes * operand.size; byte < program.lanes * operand.size;
          byte += kGatherSlack) {
-      std::memset(buffer + row * pitch + byte, 0, kGatherSlack);
+      std::memset(buffer + row * stride * pitch + byte, 0, kGatherSlack);
     }
   }
-  return {buffer, 0, pitch};
+  return {buffer, 0, stride * pitch};
 }
 
 Source convert(Convert function, Source from, i64 from_size, i64 to_size, const Slab& slab,

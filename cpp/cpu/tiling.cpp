@@ -1,6 +1,7 @@
 #include "cpu/tiling.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "cpu/tuning.h"
 
@@ -10,8 +11,8 @@ namespace {
 // In a cache, any two registers will do. From memory, the streams must be long enough to follow.
 bool suits_strips(const Axis& rows, const Program& program, const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
-  if (!program.takes_strips || program.converts || lanes.method != Method::kInPlace ||
-      rows.size <= 2 * kStreams || lanes.axes[0].step.input != program.input.size)
+  if (!program.takes_strips || lanes.method != Method::kInPlace || rows.size <= 2 * kStreams ||
+      program.stages(lanes.axes[0].step.input))
     return false;
   if (tiling.bytes < kUncachedBytes) return lanes.columns >= 2 * program.lanes;
   return lanes.columns * program.input.size >= kNarrowestStreamedStripBytes;
@@ -26,8 +27,18 @@ i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling&
   if (lanes.method == Method::kRuns) return rows.size;
   // An odd distance puts the streams in different sets of the cache.
   if (lanes.method == Method::kInterleaved) return kStreams * (kStreamBytes / pitch | 1);
-  if (lanes.method == Method::kRegrouped || rows.size <= kStreams) return kBatch;
+  // Steps are about equal, in whole squares of a transposition.
+  if (lanes.method == Method::kRegrouped || rows.size <= kStreams) {
+    const i64 side = std::clamp<i64>(16 / program.input.size, 1, kBatch / 4);
+    return ceil_div(evenly(kBatch), side) * side;
+  }
   if (tiling.strips) return evenly(kStripRows);
+  // Rows that follow one another come in steps short enough to be prefetched whole.
+  if (!program.kernels.follows_streams && !cached && !program.takes_strips &&
+      2 * row_bytes > pitch && pitch > kCloseRowBytes &&
+      pitch * kFewestRows <= 2 * kPrefetchedStepBytes) {
+    return std::max<i64>(1, kPrefetchedStepBytes / pitch / kFewestRows) * kFewestRows;
+  }
 
   // Rows close together are one stream, and as many are taken as the cache holds.
   if (pitch <= kCloseRowBytes || row_bytes <= kCloseRowBytes / 4) {
@@ -100,27 +111,38 @@ Stop choose_stop(const ReductionPlan& plan, const Program& program, const Tiling
   return one_output && lanes.count >= program.lanes ? Stop::kAtAnyLane : Stop::kAtAllLanes;
 }
 
-// The distance from one turn of these loops to the next, if that is about what a turn reads.
-i64 stream_step(const Axes& loops, i64 values, i64 bytes_per_value) {
+// The distance from one turn of these loops to the next, or 0 if they have only one.
+i64 next_turn(const Axes& loops) {
   const auto* const loop =
       std::ranges::find_if(loops, [](const Axis& axis) { return axis.size > 1; });
-  if (loop == loops.end() || values > kFarthestLookahead) return 0;
-  const i64 step = loop->step.input;
-  const i64 read = values * bytes_per_value;
-  return step >= read * 3 / 4 && step <= std::min(read * 3 / 2, kFarthestLookahead) ? step : 0;
+  return loop == loops.end() ? 0 : loop->step.input;
 }
 
-void choose_lookahead(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
+// Whether a step that reads so many values is about as long as they are.
+bool is_stream(i64 step, i64 values, i64 bytes_per_value) {
+  if (values > kFarthestLookahead) return false;
+  const i64 read = values * bytes_per_value;
+  return step > 0 && step >= read * 3 / 4 && step <= std::min(read * 3 / 2, kFarthestLookahead);
+}
+
+std::pair<Ahead, i64> choose_lookahead(const ReductionPlan& plan, const Program& program,
+                                       const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
-  tiling.lookahead = 0;
   if (tiling.bytes < kUncachedBytes || lanes.method == Method::kInterleaved || plan.length == 0)
-    return;
+    return {};
+  const bool echoes = !program.kernels.follows_streams && lanes.method != Method::kRuns;
+  const bool has_long_rows = lanes.method == Method::kInPlace &&
+                             lanes.columns * program.input.size > kCloseRowBytes &&
+                             tiling.rows.size * tiling.rows.step.input > 2 * kPrefetchedStepBytes;
+  if (echoes && (has_long_rows || tiling.strips)) return {Ahead::kEcho, kAlongRowBytes};
 
   const i64 spacing = std::min(plan.axes[0].step.input, 4 * program.input.size);
-  tiling.lookahead = stream_step(tiling.tiles, lanes.count * lanes.depth, spacing);
-  tiling.looks_a_tile_ahead = tiling.lookahead > 0;
-  if (tiling.lookahead == 0)
-    tiling.lookahead = stream_step(tiling.steps, lanes.count * tiling.rows.size, spacing);
+  const i64 tile = next_turn(tiling.tiles);
+  const i64 step = next_turn(tiling.steps);
+  if (is_stream(tile, lanes.count * lanes.depth, spacing)) return {Ahead::kTile, tile};
+  if (is_stream(step, lanes.count * tiling.rows.size, spacing)) return {Ahead::kStep, step};
+  if (!echoes) return {};
+  return {Ahead::kEcho, step != 0 ? step : tile};
 }
 
 }  // namespace
@@ -133,7 +155,7 @@ Tiling make_tiling(const ReductionPlan& plan, const Program& program) {
   choose_lanes(plan, program, tiling.bytes, tiling.lanes);
   choose_loops(plan, program, tiling);
   choose_tasks(program, tiling);
-  choose_lookahead(plan, program, tiling);
+  std::tie(tiling.ahead, tiling.lookahead) = choose_lookahead(plan, program, tiling);
   tiling.stop = choose_stop(plan, program, tiling);
   return tiling;
 }

@@ -11,6 +11,14 @@
 
 namespace nr::cpu {
 
+// What is prefetched.
+enum class Ahead : std::uint8_t {
+  kNothing,
+  kEcho,  // whatever lies `lookahead` beyond each value that is read
+  kStep,  // the `lookahead` bytes that follow each step, in their own order
+  kTile,  // likewise, for each tile
+};
+
 struct Tiling {
   LaneChoice lanes;
 
@@ -30,10 +38,8 @@ struct Tiling {
   i64 bytes;  // read and written, roughly
   Stop stop;
 
-  // If not 0, memory is one stream, of which this much is prefetched during each step, or during
-  // each tile as a whole.
+  Ahead ahead;
   i64 lookahead;
-  bool looks_a_tile_ahead;
 };
 
 Tiling make_tiling(const ReductionPlan& plan, const Program& program);

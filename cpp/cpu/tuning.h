@@ -1,5 +1,6 @@
-// The CPU's thresholds, each beside what it trades. They were fitted on AMD's Zen 3, and checked on
-// an Intel Xeon. They must not depend on the machine at run time, or the bits of answers would.
+// The CPU's thresholds, each beside what it trades. They were fitted on AMD's Zen 3 for AVX2 and
+// Zen 5 for AVX-512, and checked on an Intel Xeon. Only the instruction set may choose among them,
+// or the bits of answers would depend on more of the machine.
 #pragma once
 
 #include <algorithm>
@@ -19,6 +20,10 @@ inline constexpr i64 kSureFold = 12;
 inline constexpr i64 kDeepFold = 32;
 // Shorter runs are cheaper to list lane by lane than to gather one call at a time.
 inline constexpr i64 kShortestGatheredRun = 32;
+// A window costs as much as moving this many items one by one, and finding it as much as this many
+// uses of it.
+inline constexpr i64 kItemsWorthAWindow = 4;
+inline constexpr i64 kUsesWorthAWindow = 8;
 // A state of this many fields costs more for each batch than for a dozen rows.
 inline constexpr int kCostlyFields = 5;
 
@@ -47,6 +52,11 @@ inline constexpr i64 kStreams = 8;
 inline constexpr i64 kUncachedBytes = 8 << 20;
 // Anything fetched further ahead would leave the L2 cache before it is used.
 inline constexpr i64 kFarthestLookahead = 192 << 10;
+// Where streams are not followed: a step and the next should fit in the L1 cache. Rows that are too
+// long for that are each prefetched this far along.
+inline constexpr i64 kPrefetchedStepBytes = 8 << 10;
+inline constexpr i64 kFewestRows = 4;
+inline constexpr i64 kAlongRowBytes = 512;
 // Interleaved streams are read a row of this size at a time, and are of these lengths.
 inline constexpr i64 kInterleavedRowBytes = 2 << 10;
 inline constexpr i64 kShortestStreamBytes = 16 << 10;
@@ -57,6 +67,8 @@ inline constexpr i64 kStagedRowBytes = 512;
 inline constexpr i64 kShortestRunBytes = 20;
 // A register of runs should stay in the L1 cache for a second pass.
 inline constexpr i64 kRunGroupBytes = 32 << 10;
+// Registers of 64 bytes cost so much more to fold that the L2 cache will do.
+inline constexpr i64 kWideRunGroupBytes = 128 << 10;
 // Each further run of a lane costs a merge.
 inline constexpr i64 kFewRepeats = 4;
 // Beyond this many plain merges, the low word of a sum would need a low word of its own.

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "cpu/feeder.h"
+#include "cpu/footprint.h"
 #include "cpu/odometer.h"
 #include "cpu/pool.h"
 #include "cpu/states.h"
@@ -25,6 +26,7 @@ struct Job {
   const Tiling& tiling;
   SharedOutcome& outcome;
   LaneMap values, mask;
+  Footprint step;  // of one that is regrouped
   std::unique_ptr<Meeting[]> meetings;
   std::unique_ptr<std::byte[]> partials;
 };
@@ -104,8 +106,8 @@ class Walker {
               .columns = {1},
               .strip = tiling_.strips,
               .fresh = true,
-
-              .stop = tiling_.stop};
+              .stop = tiling_.stop,
+              .echo = tiling_.ahead == Ahead::kEcho ? tiling_.lookahead : 0};
     if (!lanes_.empty()) slab.columns = {1, lanes_[0].step, Role::kReduced};
     repeated_.resize(0);
     repeats_ = 1;
@@ -136,11 +138,17 @@ class Walker {
     }
 
     const Offsets corner = job_.plan.origin + tile.offsets();
+    const std::byte* const beyond = job_.program.input.data + tiling_.lookahead;
+    const i64 per_row =
+        tiling_.ahead == Ahead::kTile ? ceil_div(tiling_.lookahead, tiling_.lanes.depth) : 0;
+    Lookahead next_tile{beyond + corner.input + first * tiling_.rows.size * per_row,
+                        tiling_.lookahead};
     Odometer step(tiling_.steps, first);
     for (i64 i = first; i < last; ++i, step.advance()) {
       slab.at = corner + step.offsets();
       slab.rows.size = step.at_last(0) ? tiling_.last_rows : tiling_.rows.size;
-      if (tiling_.lookahead > 0) slab.ahead = lookahead(corner, slab.at, i);
+      if (tiling_.ahead == Ahead::kStep) slab.ahead = {beyond + slab.at.input, tiling_.lookahead};
+      if (tiling_.ahead == Ahead::kTile) slab.ahead = next_tile.take(per_row * slab.rows.size);
       if (tiling_.lanes.method == Method::kInterleaved ? feed_interleaved(slab) : feed(slab))
         return true;
       pulse_.worked(lanes * slab.rows.size);
@@ -160,16 +168,8 @@ class Walker {
     return false;
   }
 
-  Lookahead lookahead(const Offsets& corner, const Offsets& at, i64 step) const {
-    const std::byte* const next = job_.program.input.data + tiling_.lookahead;
-    if (!tiling_.looks_a_tile_ahead) return {next + at.input, tiling_.lookahead};
-    const i64 bytes = tiling_.lookahead / tiling_.step_count;
-    return {next + corner.input + step * bytes, bytes};
-  }
-
   bool feed_interleaved(Slab slab) {
     const Axis rows = slab.rows;
-
     const i64 apart = rows.size / kStreams;
     slab.rows = {kStreams, rows.step * apart};
     for (i64 row = 0; row < apart; ++row, slab.at += rows.step, slab.fresh = false) {
@@ -185,8 +185,10 @@ class Walker {
       feeder_.feed_runs(slab, own_states());
       return false;
     }
-    if (tiling_.lanes.method == Method::kRegrouped)
+    if (tiling_.lanes.method == Method::kRegrouped) {
+      if (slab.echo != 0) job_.step.prefetch(job_.program.input.data + slab.at.input + slab.echo);
       return feeder_.feed_regrouped(slab, job_.values, job_.mask, own_states());
+    }
     if (repeats_ == 1) return feeder_.feed(slab, own_states());
     bool settled = true;
     Slab part = slab;
@@ -235,8 +237,18 @@ void walk(const ReductionPlan& plan, const Program& program, SharedOutcome& outc
     Axes lanes = tiling.lanes.axes;
     if (const int cut = tiling.lanes.cut; cut >= 0)
       lanes[cut].size = std::max(lanes[cut].size, tiling.lanes.last_chunk);
-    job.values = LaneMap(lanes, &Offsets::input, program.input.size);
-    if (program.mask.data != nullptr) job.mask = LaneMap(lanes, &Offsets::mask, 1);
+    const auto map = [&](i64 Offsets::* which, i64 size) {
+      LaneMap result(lanes, which, size);
+      if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow)
+        result.try_windows(size, tiling.rows.step.*which, program.kernels.window_bytes);
+      return result;
+    };
+    job.values = map(&Offsets::input, program.input.size);
+    if (program.mask.data != nullptr) job.mask = map(&Offsets::mask, 1);
+    if (tiling.ahead == Ahead::kEcho) {
+      lanes.push_back(tiling.rows);
+      job.step = Footprint(lanes);
+    }
   }
 
   Pulse pulse(&poll, nullptr);

@@ -70,7 +70,9 @@ struct FirstExtreme {
     if (!any_lane(wins)) return s;
     const V bar = joined_over_output<Join>(batch, Join::of(hope.value, s.value));
     if (!any_lane(wins && attains<B>(hope.value, bar))) return s;
-    return merge(s, locate(batch, hope.value));
+    // Lanes that fall short of their output's extreme take it as the value to beat.
+    s = merge(s, locate(batch, hope.value));
+    return pick(attains<B>(s.value, bar), s, State{nowhere(), bar});
   }
   NR_INLINE static State merge(State a, State b) { return pick(beats(b, a), b, a); }
   NR_INLINE static State shift(State s, i64 offset) { return {s.index + Index(offset), s.value}; }

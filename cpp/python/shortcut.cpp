@@ -19,6 +19,40 @@ long simple_axis(nb::handle axis, int rank) {
   return given < 0 ? given + rank : given;
 }
 
+nb::object reduce_box(const cpu::SmallReducer& reducer, const cpu::Box& box, const Layout& layout) {
+  const cpu::SmallReducer* const fit = reducer.fit(box);
+  if (box.length == 1 || fit == nullptr) return {};
+  Value scalar;
+  Output output{.dtype = reducer.result(), .address = {scalar.bytes.data()}};
+  nb::object result = descr_of(output.dtype);
+  if (!layout.shape.empty()) result = new_numpy_array(std::move(result), layout, output.address);
+  if (fit->reduce(box, output.address.data) == 0) return {};
+  return layout.shape.empty() ? new_numpy_scalar(result, output) : result;
+}
+
+[[gnu::noinline]] nb::object reduce_view(const cpu::SmallReducer& reducer, PyArrayObject* array,
+                                         DType dtype, long axis, const Extents& result_shape) {
+  Extents shape;
+  Extents strides;
+  Extents extents;
+  for (int i = 0; i < PyArray_NDIM(array); ++i) {
+    shape.push_back(PyArray_DIM(array, i));
+    strides.push_back(PyArray_STRIDE(array, i));
+    extents.push_back(i == axis ? 1 : shape[i]);
+  }
+  const ArrayView input{
+      {static_cast<std::byte*>(PyArray_DATA(array))}, dtype, false, shape, strides};
+  const bool whole = axis == kAllAxes;
+  Extents output_strides = extents;
+  if (!whole) lay_out_output(input, extents, reducer.indexes(), output_strides);
+  cpu::Boxer boxer(input, whole ? ~AxisSet{} : AxisSet{1} << axis, output_strides,
+                   reducer.indexes());
+  const std::optional<cpu::Box> box = reducer.box_from(boxer);
+  if (!box) return {};
+  if (!whole) output_strides.erase(static_cast<int>(axis));
+  return reduce_box(reducer, *box, {result_shape, output_strides});
+}
+
 }  // namespace
 
 nb::object reduce_if_small(const Function& function, const Arguments& arguments) {
@@ -30,10 +64,7 @@ nb::object reduce_if_small(const Function& function, const Arguments& arguments)
   auto* const array = reinterpret_cast<PyArrayObject*>(object);
   const auto dtype = dtype_of(PyArray_DESCR(array));
   const long axis = simple_axis(arguments[Parameter::axis], PyArray_NDIM(array));
-  if (!dtype || dtype == DType::kTime || axis < 0 || !PyArray_IS_C_CONTIGUOUS(array) ||
-      PyArray_ISBYTESWAPPED(array)) {
-    return {};
-  }
+  if (!dtype || dtype == DType::kTime || axis < 0 || PyArray_ISBYTESWAPPED(array)) return {};
 
   cpu::Box box{static_cast<const std::byte*>(PyArray_DATA(array)), 1, 1, 1};
   Extents shape;
@@ -47,14 +78,9 @@ nb::object reduce_if_small(const Function& function, const Arguments& arguments)
     }
   }
   const cpu::SmallReducer& reducer = cpu::SmallReducer::of(*function.op, *dtype);
-  if (box.length == 1 || !reducer.takes(box)) return {};
-
-  Value scalar;
-  Output output{.dtype = reducer.result(), .address = {scalar.bytes.data()}};
-  nb::object result = descr_of(output.dtype);
-  if (!shape.empty()) result = new_numpy_array(std::move(result), {shape, {}}, output.address);
-  if (reducer.reduce(box, output.address.data) == 0) return {};
-  return shape.empty() ? new_numpy_scalar(result, output) : result;
+  if (PyArray_IS_C_CONTIGUOUS(array) && !reducer.is_choppy(box)) [[likely]]
+    return reduce_box(reducer, box, {shape, {}});
+  return reduce_view(reducer, array, *dtype, axis, shape);
 }
 
 }  // namespace nr::python

@@ -10,7 +10,7 @@ template <int Bytes, class T, int N>
 NR_INLINE void pair_up(Vec<T, N>& a, Vec<T, N>& b) {
   constexpr int kItem = Bytes / sizeof(T);
   const auto stay = alternate<Bytes>(a.raw, b.raw);
-  if constexpr (Bytes >= 8) {
+  if constexpr (Bytes >= 8 || kVectorBytes == 64) {
     b.raw = shuffle<N, [](int i) { return (i & kItem) != 0 ? i + N - kItem : i + kItem; }>(a.raw,
                                                                                            b.raw);
   } else {

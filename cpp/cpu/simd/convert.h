@@ -1,7 +1,7 @@
 // Conversions between lane types, and loads and stores of elements.
 #pragma once
 
-#include "cpu/simd/intrinsics.h"
+#include "cpu/simd/shuffles.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -17,7 +17,7 @@ NR_INLINE Vec<Unsigned<sizeof(T) / 2>, N> truncate(Vec<T, N> x) {
         shuffle<N, kEven>(Register<Short>(x.low.raw), Register<Short>(x.high.raw)));
   } else {
     const auto shorts = Register<Short, sizeof x>(x.raw);
-    return Vec<Short, N>(shuffle<16 / sizeof(Short), kEven>(shorts, shorts));
+    return Vec<Short, N>(shuffle<sizeof(Vec<Short, N>) / sizeof(Short), kEven>(shorts, shorts));
   }
 }
 
@@ -34,12 +34,11 @@ NR_INLINE Vec<To, N> convert(Vec<T, N> x) {
   } else if constexpr (Split<To, N> || Split<T, N>) {
     return join(convert<To>(half<0>(x)), convert<To>(half<1>(x)));
   } else if constexpr (kIntegers) {
-    const Vec<To, kVectorBytes / sizeof(To)> all(extend<To, T>(x.raw));
-    return Result(shuffle<sizeof(Result) / sizeof(To), [](int i) { return i; }>(all.raw, all.raw));
+    return extend<To>(x);
   } else if constexpr (std::integral<T> && sizeof(T) < 4) {
     return convert<To>(convert<i32>(x));
-  } else if constexpr (std::same_as<T, i32> && std::same_as<To, f64>) {
-    return Result(to_doubles(x.raw));
+  } else if constexpr (OneOf<T, i32, f32> && std::same_as<To, f64>) {
+    return to_doubles(x);
   } else if constexpr (std::same_as<T, u32> && std::same_as<To, f64>) {
     return convert<f64>(reinterpret<i32>(x ^ 0x80000000u)) + 0x1p31;
   } else if constexpr (std::integral<T> && std::same_as<To, f64>) {
@@ -51,17 +50,10 @@ NR_INLINE Vec<To, N> convert(Vec<T, N> x) {
   }
 }
 
-// Each half of a register is loaded on its own, so that no shuffle has to cross the middle.
 template <class T, int N>
 NR_INLINE Complex<Vec<T, N>> load_complex(const std::byte* address) {
-  constexpr int kSide = 16 / sizeof(T);
-  const auto a = load_halves<T>(address, address + 32);
-  const auto b = load_halves<T>(address + 16, address + 48);
-  constexpr auto kReal = [](int i) {
-    return i / kSide * kSide + i * 2 % kSide + i * 2 / kSide % 2 * N;
-  };
-  constexpr auto kImaginary = [](int i) { return decltype(kReal)()(i) + 1; };
-  return {Vec<T, N>(shuffle<N, kReal>(a, b)), Vec<T, N>(shuffle<N, kImaginary>(a, b))};
+  const auto [re, im] = Network<T>::template deinterleave<2>(address);
+  return {Vec<T, N>(re), Vec<T, N>(im)};
 }
 
 template <class Half, int N>
@@ -73,12 +65,16 @@ NR_INLINE Vec<f32, N> to_floats(Vec<u16, N> bits) {
   }
 }
 
+template <std::unsigned_integral T, int N>
+NR_INLINE Vec<T, N> at_most_one(Vec<T, N> x) {
+  return Vec<T, N>(x.raw < 1 ? x.raw : 1);
+}
+
 // Reads N elements E as lanes of their loaded type.
 template <class E, int N>
 NR_INLINE auto load_elements(const std::byte* address) {
   if constexpr (std::same_as<E, boolean>) {
-    const auto bytes = load<u8, N>(address).raw;
-    return Vec<u8, N>(bytes < 1 ? bytes : 1);
+    return at_most_one(load<u8, N>(address));
   } else if constexpr (is_half(dtype_of<E>())) {
     return to_floats<E>(load<u16, N>(address));
   } else if constexpr (std::same_as<E, Ticks<i64>>) {
@@ -93,7 +89,7 @@ NR_INLINE auto load_elements(const std::byte* address) {
 template <class E, class T, int N>
 NR_INLINE void store_elements(std::byte* address, Vec<T, N> x) {
   if constexpr (std::same_as<E, boolean>) {
-    store(address, convert<u8>((x == T(0)).bits) + 1);
+    store(address, convert<u8>(at_most_one(x)));
   } else {
     store(address, convert<Loaded<E>>(x));
   }

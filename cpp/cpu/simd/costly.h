@@ -5,13 +5,6 @@
 
 namespace nr::cpu::NR_ISA {
 
-template <class Batch>
-inline constexpr bool kIsRows = false;
-template <class Read, int Limit>
-inline constexpr bool kIsRows<Rows<Read, Limit>> = true;
-template <class Batch>
-inline constexpr bool kIsRows<SkippingNan<Batch>> = kIsRows<Batch>;
-
 template <class Batch, class Term>
 concept Costly = kIsRows<Batch> && requires { Term::costly; };
 

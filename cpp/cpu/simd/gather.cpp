@@ -95,6 +95,8 @@ void copy_adjacent(const Gather& g) {
   }
 }
 
+constexpr int kLinesPerTurn = std::max(1, kVectorBytes / 32);
+
 // The first Rows of every Period items, for at least a register of lanes.
 template <int Size, int Period, int Rows>
 void deinterleave(const std::byte* source, std::byte* target, i64 pitch, i64 lanes, Pacer& shared) {
@@ -102,17 +104,12 @@ void deinterleave(const std::byte* source, std::byte* target, i64 pitch, i64 lan
   Pacer pacer = shared;
   for (i64 next = 0; next < lanes; next += Net::kCount) {
     const i64 lane = std::min(next, lanes - Net::kCount);
-    const std::byte* const items = source + lane * Period * Size;
-    typename Net::template Registers<Period> in;
-#pragma GCC unroll 4
-    for (i64 i = 0; i < Period; ++i)
-      in[i] = load_halves<Unsigned<Size>>(items + 16 * i, items + 16 * (Period + i));
-    const auto out = Net::deinterleave(in);
+    const auto out = Net::template deinterleave<Period>(source + lane * Period * Size);
 #pragma GCC unroll 4
     for (int row = 0; row < Rows; ++row) {
       store(target + row * pitch + lane * Size, Vec<Unsigned<Size>, Net::kCount>(out[row]));
     }
-    pacer.turn<1>();
+    pacer.turn<kLinesPerTurn>();
   }
   shared = pacer;
 }
@@ -125,7 +122,7 @@ void deinterleave(const Gather& g) {
   const i64 reach = (whole ? 0 : std::max<i64>(0, (g.rows - 1) * g.row_step)) + i64{Period} * Size;
   const i64 roomy = roomy_lanes(g, offset, reach);
   if (roomy < kCount) return copy_items<Size>(g, offset, 0, g.lanes);
-  Pacer pacer(g, (roomy + kCount - 1) / kCount * (whole ? 1 : g.rows), 64);
+  Pacer pacer(g, (roomy + kCount - 1) / kCount * (whole ? 1 : g.rows), 64 * kLinesPerTurn);
   if (whole) deinterleave<Size, Period, Period>(g.source, g.target, g.pitch, roomy, pacer);
   for (i64 row = 0; row < g.rows && !whole; ++row) {
     deinterleave<Size, Period, 1>(g.source + row * g.row_step, g.target + row * g.pitch, 0, roomy,
@@ -141,13 +138,23 @@ NR_INLINE Byte* opaque(Byte* pointer) {
   return pointer;
 }
 
-// Transposes 16 bytes of each lane into `rows` rows, which is Rows if Exact and else no more.
+// Stores `rows` rows, which is Rows if Exact and else no more.
+template <int Rows, bool Exact, class Registers>
+NR_INLINE void store_rows(std::byte* row, i64 pitch, i64 rows, Registers lines) {
+#pragma GCC unroll 16
+  for (int i = 0; i < Rows; ++i) {
+    if (!Exact && i >= rows) break;
+    store(row, Vec<u8, kVectorBytes>(Register<u8>(lines[i])));
+    row = opaque(row + pitch);
+  }
+}
+
+// Transposes 16 bytes of each lane.
 template <int Size, int Rows, bool Exact, class Offset>
 void transpose_strip(const std::byte* source, Offset offset, i64 lanes, std::byte* target,
                      i64 pitch, i64 rows, Pacer& shared) {
   using T = Unsigned<Size>;
-  using Net = Network<T>;
-  constexpr int kHigh = Net::kCount - Net::kSide;
+  using Net = Network<T, 16>;
   Pacer pacer = shared;
   for (i64 next = 0; next < lanes; next += Net::kCount) {
     const i64 lane = std::min(next, lanes - Net::kCount);
@@ -156,23 +163,35 @@ void transpose_strip(const std::byte* source, Offset offset, i64 lanes, std::byt
 #pragma GCC unroll 16
     for (int i = 0; i < Net::kSide; ++i) {
       if constexpr (std::same_as<Offset, Stepped>) {
-        lines[i] = load_halves<T>(line, line + offset(kHigh));
+        lines[i] =
+            load_pieces<T>([&](int piece) NR_LAMBDA { return line + offset(piece * Net::kSide); });
         line = opaque(line + offset(1));
       } else {
-        lines[i] = load_halves<T>(source + offset(lane + i), source + offset(lane + kHigh + i));
+        lines[i] = load_pieces<T>(
+            [&](int piece) NR_LAMBDA { return source + offset(lane + piece * Net::kSide + i); });
       }
     }
-    lines = Net::transpose(lines);
-    std::byte* row = target + lane * Size;
-#pragma GCC unroll 16
-    for (int i = 0; i < Rows; ++i) {
-      if (!Exact && i >= rows) break;
-      store(row, Vec<T, Net::kCount>(lines[i]));
-      row = opaque(row + pitch);
-    }
+    store_rows<Rows, Exact>(target + lane * Size, pitch, rows, Net::transpose(lines));
     pacer.turn<std::max(1, Net::kSide * kVectorBytes / 128)>();
   }
   shared = pacer;
+}
+
+// For less than a register of lanes, which the last of them fills up.
+template <int Size, class Offset>
+void transpose_few(const Gather& g, Offset offset) {
+  constexpr int kSide = 16 / Size;
+  constexpr int kCount = kVectorBytes / Size;
+  std::array<i64, kCount> offsets;
+  for (i64 lane = 0; lane < kCount; ++lane) offsets[lane] = offset(std::min(lane, g.lanes - 1));
+  Pacer pacer(g, (g.rows + kSide - 1) / kSide, std::max(64, kSide * kVectorBytes / 2));
+  for (i64 row = 0; row < g.rows; row += kSide) {
+    alignas(64) std::array<std::byte, kSide * kVectorBytes> rows;
+    transpose_strip<Size, kSide, true>(g.source + row * Size, Listed{offsets.data()}, kCount,
+                                       rows.data(), kVectorBytes, kSide, pacer);
+    for (i64 i = 0; i < std::min<i64>(kSide, g.rows - row); ++i)
+      std::memcpy(g.target + (row + i) * g.pitch, &rows[i * kVectorBytes], g.lanes * Size);
+  }
 }
 
 template <int Size, class Offset>
@@ -181,7 +200,11 @@ void transpose(const Gather& g, Offset offset) {
   constexpr int kCount = kVectorBytes / Size;
   const i64 strips = (g.rows + kSide - 1) / kSide;
   const i64 roomy = roomy_lanes(g, offset, strips * 16);
-  if (roomy < kCount) return copy_items<Size>(g, offset, 0, g.lanes);
+  if (roomy < kCount) {
+    if (roomy < g.lanes || g.lanes * std::min<i64>(g.rows, kSide) < 3 * kCount)
+      return copy_items<Size>(g, offset, 0, g.lanes);
+    return transpose_few<Size>(g, offset);
+  }
   Pacer pacer(g, (roomy + kCount - 1) / kCount * strips, std::max(64, kSide * kVectorBytes / 2));
   for (i64 row = 0; row < g.rows; row += kSide) {
     const i64 left = g.rows - row;
@@ -193,6 +216,49 @@ void transpose(const Gather& g, Offset offset) {
   }
   if (roomy < g.lanes) copy_items<Size>(g, offset, roomy, g.lanes);
 }
+
+#ifdef __AVX512VBMI__
+// For lanes so close that one load holds a Block of each of their rows. A permutation sorts its
+// bytes into those blocks, and a square of blocks is then transposed.
+template <class Block>
+bool transpose_blocks(const Gather& g) {
+  using Net = Network<Block>;
+  const int shift = std::countr_zero(static_cast<u64>(g.size));
+  const i64 count = kVectorBytes >> shift;
+  const i64 per_load = i64{sizeof(Block)} >> shift;
+  const i64 span = (per_load - 1) * g.lane_step + (g.rows - 1) * g.row_step + g.size;
+  if (per_load == 0 || g.rows > Net::kSide || span > kVectorBytes ||
+      std::min(g.lane_step, g.row_step) < 0)
+    return false;
+  const i64 roomy = roomy_lanes(g, Stepped{g.lane_step}, kVectorBytes);
+  if (roomy < count) return false;
+
+  std::array<u8, kVectorBytes> places;
+  for (u8 i = 0; i < kVectorBytes; ++i) {
+    const u8 in_block = i % sizeof(Block);
+    places[i] = i / sizeof(Block) * u8(g.row_step) + (in_block >> shift) * u8(g.lane_step) +
+                (i & u8(g.size - 1));
+  }
+  const Gather own = g;
+  Pacer pacer(g, (roomy + count - 1) / count, Net::kSide * kVectorBytes / 2);
+  for (i64 next = 0; next < roomy; next += count) {
+    const i64 lane = std::min(next, roomy - count);
+    typename Net::template Registers<Net::kSide> lines;
+    const std::byte* line = own.source + lane * own.lane_step;
+#pragma GCC unroll 16
+    for (auto& blocks : lines) {
+      blocks = Register<Block>(
+          permute_bytes(load<u8, kVectorBytes>(line), load<u8, kVectorBytes>(places.data())).raw);
+      line = opaque(line + per_load * own.lane_step);
+    }
+    store_rows<Net::kSide, false>(own.target + (lane << shift), own.pitch, own.rows,
+                                  Net::transpose(lines));
+    pacer.turn<Net::kSide / 2>();
+  }
+  if (roomy < g.lanes) copy_items<0>(g, Stepped{g.lane_step}, roomy, g.lanes);
+  return true;
+}
+#endif
 
 template <int Size, class Offset>
 void gather_sized(const Gather& g, Offset offset) {
@@ -210,6 +276,11 @@ void gather_sized(const Gather& g, Offset offset) {
           default: break;
         }
       }
+#ifdef __AVX512VBMI__
+      if (g.rows * (8 / Size) >= 5 && transpose_blocks<u64>(g)) return;
+      if (g.rows * (4 / Size) >= 5 && (Size <= 2 || !contiguous_rows) && transpose_blocks<u32>(g))
+        return;
+#endif
     }
     if (contiguous_rows) return transpose<Size>(g, offset);
   }
@@ -234,6 +305,29 @@ void gather_with(const Gather& g, Offset offset) {
 }
 
 }  // namespace
+
+void gather_windows(const Gather& request, std::span<const Window> windows) {
+  const Gather g = request;
+  const i64 room = g.end - g.source - std::max<i64>(0, (g.rows - 1) * g.row_step);
+  Pacer pacer(g, std::ssize(windows) * g.rows, 64);
+  for (const Window& window : windows) {
+    const i64 bytes = std::min(window.bytes, g.lanes * g.size - window.target);
+    if (bytes <= 0) return;
+    const std::byte* source = g.source + window.source;
+    std::byte* target = g.target + window.target;
+    if (window.source + kWindowBytes > room) [[unlikely]] {
+      for (i64 row = 0; row < g.rows; ++row, source += g.row_step, target += g.pitch) {
+        for (i64 i = 0; i < bytes; ++i) target[i] = source[window.places[i]];
+      }
+      continue;
+    }
+    const auto places = load<u8, kWindowBytes>(window.places.data());
+    for (i64 row = 0; row < g.rows; ++row, source += g.row_step, target += g.pitch) {
+      store(target, permute_bytes(load<u8, kWindowBytes>(source), places));
+      pacer.turn<1>();
+    }
+  }
+}
 
 void gather(const Gather& g) {
   if (g.offsets != nullptr) {

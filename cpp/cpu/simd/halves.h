@@ -9,8 +9,6 @@ namespace nr::cpu::NR_ISA {
 
 template <class Read>
 concept DenseHalves = is_half(dtype_of<typename Read::Input>()) && !Read::kMasked;
-template <class T, class... Options>
-concept OneOf = (std::same_as<T, Options> || ...);
 template <class Join>
 concept FindsExtremes = OneOf<Join, Largest, LargestOrEither, Smallest, LargestFromZero,
                               Both<SmallestOrEither, Largest>>;

@@ -2,7 +2,14 @@
 #pragma once
 
 #ifdef __x86_64__
+// GCC 12 warns of the undefined lanes that its own AVX-512 intrinsics pass.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #else
 #include <arm_neon.h>
 #endif
@@ -11,82 +18,142 @@
 
 namespace nr::cpu::NR_ISA {
 
-// The first lanes of x, as a whole register of the wider integer To.
-template <class To, class T>
-NR_INLINE Register<To> extend(Register<T, 16> x) {
-  using Result = Register<To>;
-#ifdef __AVX2__
-#define NR_EXTEND(from, to)                                                         \
-  if constexpr (sizeof(T) * 8 == (from) && sizeof(To) * 8 == (to)) {                \
-    return Result(std::is_signed_v<T> ? _mm256_cvtepi##from##_epi##to(__m128i(x))   \
-                                      : _mm256_cvtepu##from##_epi##to(__m128i(x))); \
+#ifdef __x86_64__
+// Returns, as a Result, the form of an intrinsic that works on registers of this many bytes.
+#define NR_X86(Result, bytes, name, ...)       \
+  if constexpr ((bytes) == 64) {               \
+    return Result(_mm512_##name(__VA_ARGS__)); \
+  } else if constexpr ((bytes) == 32) {        \
+    return Result(_mm256_##name(__VA_ARGS__)); \
+  } else {                                     \
+    return Result(_mm_##name(__VA_ARGS__));    \
   }
-  NR_EXTEND(8, 16)
-  NR_EXTEND(8, 32)
-  NR_EXTEND(8, 64)
-  NR_EXTEND(16, 32)
-  NR_EXTEND(16, 64)
-  NR_EXTEND(32, 64)
+
+template <class R>
+NR_INLINE auto as_integers(R x) {
+  return Register<long long, sizeof x>(x);  // NOLINT(google-runtime-int): as intrinsics take them
+}
+#endif
+
+// To a wider integer, of which the lanes fit in a register.
+template <class To, class T, int N>
+NR_INLINE Vec<To, N> extend(Vec<T, N> x) {
+  using Raw = typename Vec<To, N>::Raw;
+#ifdef __AVX2__
+  const auto extended = [](auto bits) NR_LAMBDA {
+#define NR_EXTEND(from, to)                                          \
+  if constexpr (sizeof(T) * 8 == (from) && sizeof(To) * 8 == (to)) { \
+    if constexpr (std::is_signed_v<T>) {                             \
+      NR_X86(Raw, sizeof(Raw), cvtepi##from##_epi##to, bits)         \
+    } else {                                                         \
+      NR_X86(Raw, sizeof(Raw), cvtepu##from##_epi##to, bits)         \
+    }                                                                \
+  }
+    NR_EXTEND(8, 16)
+    NR_EXTEND(8, 32)
+    NR_EXTEND(8, 64)
+    NR_EXTEND(16, 32)
+    NR_EXTEND(16, 64)
+    NR_EXTEND(32, 64)
 #undef NR_EXTEND
+  };
+  return Vec<To, N>(extended(as_integers(x.raw)));
 #else
   constexpr int kLanes = 16 / sizeof(T);
   Register<T> top{};
-  if constexpr (std::is_signed_v<T>) top = x < 0;
-  const auto doubled = shuffle<kLanes, [](int i) { return i / 2 + i % 2 * kLanes; }>(x, top);
+  if constexpr (std::is_signed_v<T>) top = x.raw < 0;
+  const auto doubled = shuffle<kLanes, [](int i) { return i / 2 + i % 2 * kLanes; }>(x.raw, top);
   if constexpr (sizeof(To) == 2 * sizeof(T)) {
-    return Result(doubled);
+    return Vec<To, N>(Raw(doubled));
   } else {
-    return extend<To, Roomy<T> >(Register<Roomy<T> >(doubled));
+    return extend<To>(Vec<Roomy<T>, N>(Register<Roomy<T> >(doubled)));
   }
 #endif
 }
 
-// Sixteen bytes from `low` and, if a register has room, sixteen from `high`.
-template <class T>
-NR_INLINE Register<T> load_halves(const std::byte* low, [[maybe_unused]] const std::byte* high) {
-#ifdef __AVX2__
-  return Register<T>(_mm256_loadu2_m128(reinterpret_cast<const float*>(high),
-                                        reinterpret_cast<const float*>(low)));
+// Whether one instruction takes any items of two registers. Otherwise, shuffles are cheap only
+// within each 16 bytes.
+inline constexpr bool kPermutesFreely = kVectorBytes != 32;
+
+// Fills a register with 16 bytes from each of place(0), place(1) and so on.
+template <class T, class Place>
+NR_INLINE Register<T> load_pieces(Place place) {
+  [[maybe_unused]] const auto at = [&](int i) NR_LAMBDA {
+    return reinterpret_cast<const float*>(place(i));
+  };
+#if defined(__AVX512F__)
+  auto x = _mm512_insertf32x4(_mm512_castps128_ps512(_mm_loadu_ps(at(0))), _mm_loadu_ps(at(1)), 1);
+  x = _mm512_insertf32x4(x, _mm_loadu_ps(at(2)), 2);
+  return Register<T>(_mm512_insertf32x4(x, _mm_loadu_ps(at(3)), 3));
+#elif defined(__AVX2__)
+  return Register<T>(_mm256_loadu2_m128(at(1), at(0)));
 #else
-  return load<T, 16 / sizeof(T)>(low).raw;
+  return load<T, 16 / sizeof(T)>(place(0)).raw;
+#endif
+}
+
+// The most bytes among which a shuffle can choose at run time.
+inline constexpr int kWindowBytes = kPermutesFreely ? kVectorBytes : 16;
+using WindowBytes = Vec<u8, kWindowBytes>;
+
+// Lane i is lane places[i] of x.
+NR_INLINE WindowBytes permute_bytes(WindowBytes x, WindowBytes places) {
+#if defined(__AVX512F__)
+  return WindowBytes(Register<u8>(_mm512_permutexvar_epi8(__m512i(places.raw), __m512i(x.raw))));
+#elif defined(__AVX2__)
+  return WindowBytes(Register<u8, 16>(_mm_shuffle_epi8(__m128i(x.raw), __m128i(places.raw))));
+#elif defined(__x86_64__)
+  return each_lane<u8>([&](u8 place) { return x.raw[place]; }, places);
+#else
+  return WindowBytes(vqtbl1q_u8(x.raw, places.raw));
 #endif
 }
 
 // The even items of Bytes bytes from a, and the odd ones from b.
 template <int Bytes, class R>
 NR_INLINE R alternate(R a, R b) {
-#ifdef __AVX2__
+#if defined(__AVX2__) && !defined(__AVX512F__)
   if constexpr (Bytes >= 4) {
     constexpr int kOdd = Bytes == 4 ? 0xaa : Bytes == 8 ? 0xcc : 0xf0;
     return R(_mm256_blend_epi32(__m256i(a), __m256i(b), kOdd));
   }
 #endif
-  constexpr auto kIndex = [](int i) { return (i & Bytes) != 0 ? i + kVectorBytes : i; };
-  return R(shuffle<kVectorBytes, kIndex>(Register<u8>(a), Register<u8>(b)));
+  using Item = Unsigned<std::min(Bytes, 4)>;
+  constexpr int kItems = kVectorBytes / sizeof(Item);
+  constexpr auto kIndex = [](int i) { return (i * sizeof(Item) & Bytes) != 0 ? i + kItems : i; };
+  return R(shuffle<kItems, kIndex>(Register<Item>(a), Register<Item>(b)));
 }
 
 // Keeps GCC from loading a value anew for each instruction that uses it.
 template <class R>
 NR_INLINE void load_once([[maybe_unused]] R& value) {
 #ifdef __AVX2__
-  asm("" : "+x"(value));
+  asm("" : "+v"(value));
 #endif
 }
 
-NR_INLINE Register<f64> to_doubles(Register<i32, 16> x) {
-#if defined(__AVX2__)
-  return _mm256_cvtepi32_pd(__m128i(x));
-#elif defined(__x86_64__)
-  return _mm_cvtepi32_pd(__m128i(x));
+template <OneOf<i32, f32> T, int N>
+NR_INLINE Vec<f64, N> to_doubles(Vec<T, N> x) {
+  using Doubles = Vec<f64, N>;
+#ifdef __x86_64__
+  if constexpr (std::integral<T>) {
+    NR_X86(Doubles, sizeof(Doubles), cvtepi32_pd, as_integers(x.raw))
+  } else {
+    NR_X86(Doubles, sizeof(Doubles), cvtps_pd, x.raw)
+  }
 #else
-  return __builtin_convertvector(extend<i64, i32>(x), Register<f64>);
+  if constexpr (std::integral<T>) {
+    return Doubles(__builtin_convertvector(extend<i64>(x).raw, Register<f64>));
+  } else {
+    return Doubles(vcvt_f64_f32(vget_low_f32(x.raw)));
+  }
 #endif
 }
 
 // x86 has no such instruction before AVX-512: each half is planted in a double's fraction.
 template <class T>
 NR_INLINE Register<f64> long_to_doubles(Register<T> x) {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(__AVX512F__)
   constexpr u64 kSign = std::is_signed_v<T> ? 1u << 31 : 0;
   const auto bits = Register<u64>(x);
   const auto low = Register<f64>((bits & 0xffffffffu) | bit_cast<u64>(0x1p52));
@@ -101,7 +168,9 @@ inline constexpr int kFloatLanes = kVectorBytes / 4;
 
 NR_INLINE Vec<f32, kFloatLanes> halves_to_floats(Vec<u16, kFloatLanes> x) {
   using Floats = Vec<f32, kFloatLanes>;
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+  return Floats(_mm512_cvtph_ps(__m256i(x.raw)));
+#elif defined(__AVX2__)
   return Floats(_mm256_cvtph_ps(__m128i(x.raw)));
 #elif defined(__x86_64__)
   return Floats(Floats::Raw{half_to_float(x.raw[0]), half_to_float(x.raw[1]),
@@ -112,21 +181,27 @@ NR_INLINE Vec<f32, kFloatLanes> halves_to_floats(Vec<u16, kFloatLanes> x) {
 }
 
 NR_INLINE Vec<f32, kFloatLanes> bfloats_to_floats(Vec<u16, kFloatLanes> x) {
-  using Floats = Vec<f32, kFloatLanes>;
-#ifdef __AVX2__
+  using Floats [[maybe_unused]] = Vec<f32, kFloatLanes>;
+#if defined(__AVX512F__)
+  constexpr Register<u32> kLanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return Floats(Floats::Raw(_mm512_maskz_permutexvar_epi16(
+      0xaaaaaaaa, __m512i(kLanes << 16), _mm512_castsi256_si512(__m256i(x.raw)))));
+#elif defined(__AVX2__)
   // The broadcast comes free with a load, which leaves one instruction where a shift makes two.
   constexpr Register<u32> kBytes = {0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
                                     0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff};
   return Floats(Floats::Raw(
       _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(__m128i(x.raw)), __m256i(kBytes))));
 #else
-  return Floats(Floats::Raw(extend<u32, u16>(x.raw) << 16));
+  return reinterpret<f32>(extend<u32>(x) << 16);
 #endif
 }
 
 NR_INLINE Vec<u16, kFloatLanes> floats_to_halves(Vec<f32, kFloatLanes> x) {
   using Halves [[maybe_unused]] = Vec<u16, kFloatLanes>;
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+  return Halves(Halves::Raw(_mm512_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT)));
+#elif defined(__AVX2__)
   return Halves(Halves::Raw(_mm256_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT)));
 #elif defined(__x86_64__)
   return each_lane<u16>([](f32 lane) { return float_to_half(lane); }, x);
@@ -135,37 +210,13 @@ NR_INLINE Vec<u16, kFloatLanes> floats_to_halves(Vec<f32, kFloatLanes> x) {
 #endif
 }
 
-// Whether any of the first Bytes bytes of a mask is set.
-template <int Bytes, class R>
-NR_INLINE bool any_byte(R mask) {
-#ifdef __AVX2__
-  if constexpr (sizeof mask == 32) {
-    return _mm256_movemask_epi8(__m256i(mask)) != 0;
-  } else
-#endif
-  {
-    const auto words = Register<u64, 16>(mask);
-    if constexpr (Bytes == 16) {
-      return (words[0] | words[1]) != 0;
-    } else {
-      return Unsigned<Bytes>(words[0]) != 0;
-    }
-  }
-}
-
-#if defined(__AVX2__)
-#define NR_FLOATING(T, x86, neon, ...)                \
-  if constexpr (sizeof(T) == 4) {                     \
-    return Vec<T, N>(_mm256_##x86##_ps(__VA_ARGS__)); \
-  } else {                                            \
-    return Vec<T, N>(_mm256_##x86##_pd(__VA_ARGS__)); \
-  }
-#elif defined(__x86_64__)
-#define NR_FLOATING(T, x86, neon, ...)             \
-  if constexpr (sizeof(T) == 4) {                  \
-    return Vec<T, N>(_mm_##x86##_ps(__VA_ARGS__)); \
-  } else {                                         \
-    return Vec<T, N>(_mm_##x86##_pd(__VA_ARGS__)); \
+#ifdef __x86_64__
+#define NR_FLOATING(T, x86, neon, ...)                    \
+  using Result = Vec<T, N>;                               \
+  if constexpr (sizeof(T) == 4) {                         \
+    NR_X86(Result, sizeof(Result), x86##_ps, __VA_ARGS__) \
+  } else {                                                \
+    NR_X86(Result, sizeof(Result), x86##_pd, __VA_ARGS__) \
   }
 #else
 #define NR_FLOATING(T, x86, neon, ...)         \

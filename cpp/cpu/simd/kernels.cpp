@@ -1,5 +1,6 @@
 // One instruction set's table, and the casts in it: plain loops, left to the compiler's vectoriser.
-#include "cpu/simd/intrinsics.h"
+#include "cpu/simd/convert.h"
+#include "cpu/simd/prefetch.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -8,6 +9,7 @@ const Leaves* leaves_of();
 template <DType D>
 std::span<const Fusion> fusions_of();
 void gather(const Gather& g);
+void gather_windows(const Gather& g, std::span<const Window> windows);
 
 namespace {
 
@@ -21,26 +23,25 @@ void cast_each(const std::byte* __restrict from, std::byte* __restrict to, i64 c
   }
 }
 
-// No vectoriser finds the instructions for float16, so it goes to and from float32 by hand.
+// Vectorisers do not find the instructions for float16, and widen through many steps.
 template <class From, class To>
 void cast_all(const std::byte* from, std::byte* to, i64 count) {
-  constexpr i64 kChunk = 256;
-  if constexpr (std::same_as<From, f16>) {
-    while (count >= kFloatLanes) {
-      const i64 some = std::min(count, kChunk) / kFloatLanes * kFloatLanes;
-      std::array<f32, kChunk> floats;
-      for (i64 i = 0; i < some; i += kFloatLanes)
-        store(&floats[i], halves_to_floats(load<u16, kFloatLanes>(from + 2 * i)));
-      cast_all<f32, To>(reinterpret_cast<const std::byte*>(floats.data()), to, some);
-      from += 2 * some;
-      to += some * i64{sizeof(To)};
-      count -= some;
-    }
+  constexpr i64 kChunk = 16 * kFloatLanes;
+  const auto each_chunk = [&](i64 size, auto cast) NR_LAMBDA {
+    for (; count >= size; count -= size, from += size * sizeof(From), to += size * sizeof(To))
+      cast();
+  };
+  if constexpr (std::floating_point<To> && sizeof(From) < sizeof(To)) {
+    constexpr int kLanes = is_half(dtype_of<From>()) ? kFloatLanes : kVectorBytes / sizeof(To);
+    each_chunk(kLanes, [&] { store(to, convert<To>(load_elements<From, kLanes>(from))); });
   } else if constexpr (std::same_as<From, f32> && std::same_as<To, f16>) {
-    for (; count >= kFloatLanes;
-         count -= kFloatLanes, from += kVectorBytes, to += kVectorBytes / 2) {
-      store(to, floats_to_halves(load<f32, kFloatLanes>(from)));
-    }
+    each_chunk(kFloatLanes, [&] { store(to, floats_to_halves(load<f32, kFloatLanes>(from))); });
+  } else if constexpr (std::same_as<From, f16>) {
+    each_chunk(kChunk, [&] {
+      std::array<std::byte, kChunk * sizeof(f32)> floats;
+      cast_all<f16, f32>(from, floats.data(), kChunk);
+      cast_all<f32, To>(floats.data(), to, kChunk);
+    });
   }
   cast_each<From, To>(from, to, count);
 }
@@ -80,12 +81,16 @@ std::span<const Fusion> fusions_if_real() {
 template <class... E>
 Kernels make_kernels(std::tuple<E...>) {
   return {.name = NR_ISA_NAME,
+          .register_bytes = kVectorBytes,
+          .follows_streams = kFollowsStreams,
           .leaves = {leaves_of<dtype_of<E>()>()...},
           .fusions = {fusions_if_real<dtype_of<E>()>()...},
           .casts = {casts_from<E, E...>()...},
           .swaps = {swap_all<Written<E>>...},
           .screens = {screen_all<E>...},
-          .gather = gather};
+          .gather = gather,
+          .window_bytes = kWindowBytes,
+          .gather_windows = gather_windows};
 }
 
 }  // namespace

@@ -1,86 +1,48 @@
-// Comparisons, and what is done with their masks.
+// What is done with the masks that comparisons give.
 #pragma once
 
-#include "cpu/simd/convert.h"
+#ifdef __AVX512F__
+#include "cpu/simd/mask_registers.h"
+#else
+#include "cpu/simd/mask_vectors.h"
+#endif
 
 namespace nr::cpu::NR_ISA {
-
-// Each lane is all ones or all zeros.
-template <class Bits, int N>
-struct Mask {
-  Vec<Bits, N> bits;
-};
-template <class T, int N>
-using MaskFor = Mask<Signed<sizeof(T)>, N>;
-
-#define NR_COMPARISON(op)                                                               \
-  template <class T, int N>                                                             \
-  NR_INLINE MaskFor<T, N> operator op(Vec<T, N> a, std::type_identity_t<Vec<T, N>> b) { \
-    using Bits = Vec<Signed<sizeof(T)>, N>;                                             \
-    if constexpr (Split<T, N>) {                                                        \
-      return {Bits((a.low op b.low).bits, (a.high op b.high).bits)};                    \
-    } else {                                                                            \
-      return {Bits(typename Bits::Raw(a.raw op b.raw))};                                \
-    }                                                                                   \
-  }
-NR_COMPARISON(==)
-NR_COMPARISON(!=)
-NR_COMPARISON(<)
-NR_COMPARISON(<=)
-NR_COMPARISON(>)
-NR_COMPARISON(>=)
-#undef NR_COMPARISON
-
-// Masks of two widths meet at the narrower.
-template <class A, class B>
-using Narrower = Select<sizeof(A) <= sizeof(B), A, B>;
-
-template <class A, class B, int N>
-NR_INLINE Mask<Narrower<A, B>, N> operator&&(Mask<A, N> a, Mask<B, N> b) {
-  return {convert<Narrower<A, B>>(a.bits) & convert<Narrower<A, B>>(b.bits)};
-}
-template <class A, class B, int N>
-NR_INLINE Mask<Narrower<A, B>, N> operator||(Mask<A, N> a, Mask<B, N> b) {
-  return {convert<Narrower<A, B>>(a.bits) | convert<Narrower<A, B>>(b.bits)};
-}
-template <class Bits, int N>
-NR_INLINE Mask<Bits, N> operator!(Mask<Bits, N> mask) {
-  return {~mask.bits};
-}
-
-template <class Bits, int N>
-NR_INLINE bool any_lane(Mask<Bits, N> mask) {
-  if constexpr (Split<Bits, N>) {
-    return any_lane(Mask<Bits, N / 2>{mask.bits.low | mask.bits.high});
-  } else {
-    return any_byte<N * sizeof(Bits)>(mask.bits.raw);
-  }
-}
-
-template <class Bits, class T, int N>
-NR_INLINE Vec<T, N> blend(Vec<Bits, N> mask, Vec<T, N> chosen, Vec<T, N> other) {
-  if constexpr (Split<T, N>) {
-    return {blend(mask.low, chosen.low, other.low), blend(mask.high, chosen.high, other.high)};
-  } else {
-    // Spelt in bits, which costs Intel no more than a blend, and is one operation beside a zero.
-    const auto bits = (mask & reinterpret<Bits>(chosen)) | (~mask & reinterpret<Bits>(other));
-    return reinterpret<T>(bits);
-  }
-}
 
 // Of vectors, or field by field of any struct of them.
 template <class Bits, int N, class V>
 NR_INLINE V pick(Mask<Bits, N> mask, V chosen, V other) {
   for_each_field(other, chosen, [&]<class T>(Vec<T, N>& result, Vec<T, N> field) NR_LAMBDA {
-    result = blend(convert<Signed<sizeof(T)>>(mask.bits), field, result);
+    result = blend(mask, field, result);
   });
+  return other;
+}
+
+// The mask of an integer's NaNs. Compilers would not see that one in a mask register is empty.
+struct Never {};
+using ops::is_nan;
+template <std::integral T, int N>
+NR_INLINE Never is_nan(Vec<T, N>) {
+  return {};
+}
+NR_INLINE Always operator!(Never) { return {}; }
+template <class Other>
+NR_INLINE Never operator&&(Never, Other) {
+  return {};
+}
+template <class Other>
+NR_INLINE Other operator||(Other other, Never) {
+  return other;
+}
+template <class V>
+NR_INLINE V pick(Never, V, V other) {
   return other;
 }
 
 // 0, 1, 2 and so on, to load or broadcast from memory, which costs no arithmetic.
 template <class T>
 inline constexpr auto kCounting = [] {
-  std::array<T, std::max<int>(kMostLanes, kBatchLimit)> numbers{};
+  std::array<T, std::max<int>(kMostLanes, kLongBatchLimit)> numbers{};
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = T(i);
   return numbers;
 }();

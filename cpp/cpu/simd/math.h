@@ -28,19 +28,27 @@ NR_INLINE Vec<T, N> lesser(Vec<T, N> a, Vec<T, N> b) {
   }
 }
 
-// A lane of all ones is a NaN, so one OR takes the place of a blend.
-template <class T, int N>
-NR_INLINE Vec<T, N> or_nan_of(Vec<T, N> a, Vec<T, N> result) {
-  if constexpr (kNativeMaxSpreadsNan) return result;
-  return reinterpret<T>(reinterpret<Signed<sizeof(T)>>(result) | is_nan(a).bits);
+using ops::magnitude;
+template <std::signed_integral T, int N>
+  requires(sizeof(T) < 8 || kVectorBytes == 64)  // which have an instruction for the minimum
+NR_INLINE auto magnitude(Vec<T, N> x) {
+  const auto bits = bits_of(x);
+  return lesser(bits, -bits);
+}
+
+// It is b that is tested, since a fold's chain runs through a.
+template <bool Maximum, class T, int N>
+NR_INLINE Vec<T, N> extreme_or_nan(Vec<T, N> a, Vec<T, N> b) {
+  const auto extreme = native_extreme<Maximum>(b, a);
+  return kNativeMaxSpreadsNan ? extreme : or_nan_of(b, extreme);
 }
 template <std::floating_point T, int N>
 NR_INLINE Vec<T, N> larger(Vec<T, N> a, Vec<T, N> b) {
-  return or_nan_of(a, native_extreme<true>(a, b));
+  return extreme_or_nan<true>(a, b);
 }
 template <std::floating_point T, int N>
 NR_INLINE Vec<T, N> smaller(Vec<T, N> a, Vec<T, N> b) {
-  return or_nan_of(a, native_extreme<false>(a, b));
+  return extreme_or_nan<false>(a, b);
 }
 
 template <std::floating_point T, int N>

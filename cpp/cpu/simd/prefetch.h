@@ -6,7 +6,19 @@
 
 namespace nr::cpu::NR_ISA {
 
-NR_INLINE void prefetch(const std::byte* line) { __builtin_prefetch(line, 0, 2); }
+// As Kernels has it.
+inline constexpr bool kFollowsStreams = kVectorBytes < 64;
+
+// How far ahead a leaf prefetches of its own accord.
+inline constexpr i64 kAlongRunBytes = kFollowsStreams ? 512 : 1024;
+inline constexpr i64 kAlongMaskBytes = 256;
+
+template <int Bytes = 64>
+NR_INLINE void prefetch(const std::byte* first) {
+#pragma GCC unroll 2
+  for (int byte = 0; byte < Bytes; byte += 64)
+    __builtin_prefetch(first + byte, 0, kFollowsStreams ? 2 : 3);
+}
 
 // Asks for a line of the next window of memory. As `cursor` walks through a window, the lines come
 // from its four quarters in turn, since memory answers several streams faster than one.

@@ -14,7 +14,7 @@ struct Quads {
   NR_INLINE static int count(const Quads& b) { return Group::count(b.first); }
 
   Group first;
-  i64 value_step, mask_step;  // from group to group
+  i64 value_step, mask_step, ahead_step;  // from group to group
 };
 
 // The same fold on four registers, if it is so cheap that its loops would cost more than it does.
@@ -58,17 +58,23 @@ struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Quads<Read>, Term> {
 
   NR_INLINE static auto all(Quads batch, Term term) {
     auto result = row(batch, term, 0);
-    for (int i = 1; i < Quads::count(batch); ++i) result = Join::of(result, row(batch, term, i));
+    int i = 1;
+    for (; i + 2 <= Quads::count(batch); i += 2)
+      result = Join::of(result, Join::of(row(batch, term, i), row(batch, term, i + 1)));
+    if (i < Quads::count(batch)) result = Join::of(result, row(batch, term, i));
     return result;
   }
 
  private:
   NR_INLINE static auto row(Quads batch, Term term, int i) {
-    look_ahead<4>(batch.first, 4 * i);
+    // Without echoes, what to prefetch is one stream, and best asked for in its order.
+    if constexpr (cpu::NR_ISA::kFollowsStreams) look_ahead<4>(batch.first, 4 * i);
     const auto at = [&](i64 group) NR_LAMBDA {
       auto rows = batch.first;
       rows.values += group * batch.value_step;
       if constexpr (Read::kMasked) rows.mask += group * batch.mask_step;
+      rows.ahead += group * batch.ahead_step;
+      if constexpr (!cpu::NR_ISA::kFollowsStreams) look_ahead<1>(rows, i);
       return kept_term<Join>(rows.batch(), term, i);
     };
     return join(join(at(0), at(1)), join(at(2), at(3)));

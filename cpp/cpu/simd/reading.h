@@ -25,11 +25,14 @@ struct Reading {
   }
   NR_INLINE static auto mask_at([[maybe_unused]] const std::byte* address) {
     if constexpr (Masked) {
-      return convert<Word<Work>>(load<u8, kLanes>(address)) != 0;
+      return load_mask<Work, kLanes>(address);
     } else {
       return Always();
     }
   }
 };
+
+template <class Read>
+inline constexpr int kReadBytes = Read::kLanes * sizeof(typename Read::Input);
 
 }  // namespace nr::cpu::NR_ISA

@@ -20,10 +20,10 @@ struct Rows {
   NR_INLINE explicit Rows(const Sweep& s)
       : values(s.values.data),
         mask(s.mask.data),
-        ahead(s.ahead),
+        ahead(s.ahead.data),
         value_step(s.values.row_step),
         mask_step(s.mask.row_step),
-        pace(s.pace),
+        pace(s.ahead.row_step),
         index(s.index),
         index_step(s.index_step),
         ord(s.order),
@@ -40,7 +40,7 @@ struct Rows {
   NR_INLINE void move_across(const Sweep& s, i64 groups) {
     values += groups * s.values.group_step;
     if constexpr (!dense) mask += groups * s.mask.group_step;
-    ahead += groups * s.rows * pace;
+    ahead += groups * s.ahead.group_step;
   }
   NR_INLINE auto batch() const { return typename Read::template Policy<Rows>{*this}; }
 
@@ -76,19 +76,57 @@ struct Rows {
   bool one_output, spread;
 };
 
+template <class Batch>
+inline constexpr bool kIsRows = false;
+template <class Read, int Limit>
+inline constexpr bool kIsRows<Rows<Read, Limit>> = true;
+template <class Batch>
+inline constexpr bool kIsRows<SkippingNan<Batch>> = kIsRows<Batch>;
+
+// Where the next memory is one stream, registers that share a line need only one prefetch.
+template <class Read>
+inline constexpr int kRegistersPerPrefetch =
+    kFollowsStreams ? std::clamp(64 / kReadBytes<Read>, 1, 4) : 1;
+
 template <int Count, class Read, int Limit>
 NR_INLINE void look_ahead(Rows<Read, Limit> b, int i) {
-  constexpr int kRowsPerLine =
-      std::clamp<int>(64 / (Read::kLanes * sizeof(typename Read::Input)), 1, 4);
   if (b.pace == 0) return;
-  if (b.spread) {
+  if (kFollowsStreams && b.spread) {
 #pragma GCC unroll 4
-    for (int row = 0; row < Count; row += kRowsPerLine)
+    for (int row = 0; row < Count; row += kRegistersPerPrefetch<Read>)
       prefetch_spread(b.ahead + (i + row) * b.pace);
     return;
   }
 #pragma GCC unroll 4
-  for (int row = 0; row < Count; row += kRowsPerLine) prefetch(b.ahead + (i + row) * b.pace);
+  for (int row = 0; row < Count; row += kRegistersPerPrefetch<Read>) {
+    prefetch<kReadBytes<Read>>(b.ahead + (i + row) * b.pace);
+    if constexpr (Read::kMasked && !kFollowsStreams)
+      prefetch(b.mask + (i + row) * b.mask_step + kAlongMaskBytes);
+  }
+}
+
+template <class Read, int Limit>
+NR_INLINE auto unmasked(Rows<Read, Limit> b, int i) {
+  return Rows<Read, Limit>::keeps(b, i);
+}
+template <class Batch>
+NR_INLINE auto unmasked(SkippingNan<Batch> b, int i) {
+  return unmasked(b.batch, i);
+}
+
+// Ranks rise with the rows, so a search from the last needs no comparison of them.
+template <class Rank, class Batch>
+  requires kIsRows<Batch>
+NR_INLINE Rank first_rank(Batch batch, typename Batch::Value best) {
+  Rank first = no_rank<Rank>();
+  const int last = Batch::count(batch) - 1;
+#pragma GCC unroll 2
+  for (int i = last; i >= 0; --i) {
+    // A NaN that is skipped attains nothing, so only the mask needs a look.
+    const auto found = unmasked(batch, i) && attains<Batch>(Batch::value(batch, i), best);
+    first = pick(found, Batch::template rank<Rank>(batch, i), first);
+  }
+  return first;
 }
 
 template <class Join, class Read, int Limit, class V>

@@ -36,7 +36,7 @@ struct Runs {
 
 // Floats are added in pieces of this many registers, and those by Kahan's method. With the joins
 // across lanes, none then passes through more than 12 plain additions.
-inline constexpr int kPieceRegisters = 9;
+inline constexpr int kPieceRegisters = kVectorBytes == 64 ? 8 : 9;
 
 template <class Join, class V>
 struct Pieces {
@@ -97,10 +97,11 @@ class RunFolder {
   NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
     const std::byte* const address = run + rank * i64{sizeof(typename Read::Input)};
     // A fold of several fields gets too few loads in flight by itself.
-    if constexpr (sizeof(Result) > kVectorBytes) prefetch(address + 512);
+    if constexpr (sizeof(Result) > kVectorBytes || !kFollowsStreams)
+      prefetch<kReadBytes<Read>>(address + kAlongRunBytes);
     const Value x = Read::values_at(address);
     if constexpr (Read::kSkipsNan) {
-      return pick(keeps && !is_nan(x), term_of(term, x, rank), Join::identity(Result()));
+      return pick(keeps && is_number(x), term_of(term, x, rank), Join::identity(Result()));
     } else {
       return pick(keeps, term_of(term, x, rank), Join::identity(Result()));
     }
@@ -123,7 +124,7 @@ class RunFolder {
         for (i64 rank = first; rank < end; rank += N)
           ((sums[Some] = Join::of(sums[Some], at(starts[Some], rank, terms[Some], Always()))), ...);
       };
-      if constexpr (kQuarters == 4 && sizeof(Result) > 3 * kVectorBytes) {  // too many registers
+      if constexpr (kQuarters == 4 && sizeof(Result) > kRegisters / 5 * kVectorBytes) {
         add.template operator()<0, 2>();
         add.template operator()<1, 3>();
       } else {
@@ -149,22 +150,12 @@ class RunFolder {
   }
 };
 
-struct EitherNumber {
-  template <class V>
-  NR_INLINE static V identity(V) {
-    return Limits<V>::missing();
-  }
-  template <class V>
-  NR_INLINE static V of(V a, V b) {
-    return pick(is_nan(a), b, a);
-  }
-};
-
 template <class Read>
 NR_INLINE auto any_kept(Runs<Read> batch) {
   using Plain = Reading<typename Read::Input, typename Read::Work, false, false>;
   const int length = Read::kSkipsNan ? batch.length : std::min(batch.length, Read::kLanes);
-  return fold<EitherNumber>(Runs<Plain>{batch.data, batch.streams, batch.pitch, length}, Itself());
+  return fold<ExtremeNumber<true>>(Runs<Plain>{batch.data, batch.streams, batch.pitch, length},
+                                   Itself());
 }
 
 template <class Read>

@@ -1,5 +1,4 @@
-// Networks that turn rows of items into registers of lanes. Each 16-byte half of a register has its
-// own rows, since shuffles that cross the middle cost several times as much.
+// Networks that turn rows of items into registers of lanes.
 #pragma once
 
 #include <bit>
@@ -8,14 +7,47 @@
 
 namespace nr::cpu::NR_ISA {
 
-template <class T>
+// Each piece of a register has its own rows, and no shuffle crosses from one piece to another.
+template <class T, int PieceBytes = kPermutesFreely ? kVectorBytes : 16>
 struct Network {
-  static constexpr int kSide = 16 / sizeof(T);
+  static constexpr int kSide = PieceBytes / sizeof(T);
   static constexpr int kCount = kVectorBytes / sizeof(T);
   template <int Size>
   using Registers = std::array<Register<T>, Size>;
 
-  // In each half, item i is item Index(i) of that half of a and that half of b, end to end.
+  // From kCount contiguous rows of 2, 3 or 4 items. What is not used is not computed.
+  template <int Period>
+  NR_INLINE static Registers<Period> deinterleave(const std::byte* rows) {
+    Registers<Period> in;
+#pragma GCC unroll 4
+    for (i64 i = 0; i < Period; ++i) {
+      if constexpr (kSide == kCount) {
+        in[i] = load<T, kCount>(rows + i * kVectorBytes).raw;
+      } else {
+        in[i] =
+            load_pieces<T>([&](i64 piece) NR_LAMBDA { return rows + 16 * (piece * Period + i); });
+      }
+    }
+    return separate(in);
+  }
+
+  // From one row in each piece of each register.
+  NR_INLINE static Registers<kSide> transpose(Registers<kSide> lines) {
+    constexpr int kPasses = std::countr_zero(unsigned{kSide});
+#pragma GCC unroll 4
+    for (int pass = 0; pass < kPasses; ++pass) {
+      const auto before = lines;
+#pragma GCC unroll 8
+      for (int i = 0; i < kSide / 2; ++i) {
+        lines[2 * i] = zip<0>(before[i], before[i + kSide / 2]);
+        lines[2 * i + 1] = zip<1>(before[i], before[i + kSide / 2]);
+      }
+    }
+    return lines;
+  }
+
+ private:
+  // In each piece, item i is item Index(i) of that piece of a and that piece of b, end to end.
   template <auto Index>
   NR_INLINE static Register<T> mix(Register<T> a, Register<T> b) {
     return shuffle<kCount, [](int i) {
@@ -41,34 +73,18 @@ struct Network {
     return mix<[](int i) { return (3 * i + Row) % kSide; }>(all, all);
   }
 
-  // From contiguous rows of 2, 3 or 4 items.
-  NR_INLINE static Registers<2> deinterleave(Registers<2> in) {
+  NR_INLINE static Registers<2> separate(Registers<2> in) {
     return {unzip<0>(in[0], in[1]), unzip<1>(in[0], in[1])};
   }
-  NR_INLINE static Registers<3> deinterleave(Registers<3> in) {
+  NR_INLINE static Registers<3> separate(Registers<3> in) {
     return {every_third<0>(in), every_third<1>(in), every_third<2>(in)};
   }
-  NR_INLINE static Registers<4> deinterleave(Registers<4> in) {
-    const auto first = deinterleave(Registers<2>{in[0], in[1]});
-    const auto second = deinterleave(Registers<2>{in[2], in[3]});
-    const auto even = deinterleave(Registers<2>{first[0], second[0]});
-    const auto odd = deinterleave(Registers<2>{first[1], second[1]});
+  NR_INLINE static Registers<4> separate(Registers<4> in) {
+    const auto first = separate(Registers<2>{in[0], in[1]});
+    const auto second = separate(Registers<2>{in[2], in[3]});
+    const auto even = separate(Registers<2>{first[0], second[0]});
+    const auto odd = separate(Registers<2>{first[1], second[1]});
     return {even[0], odd[0], even[1], odd[1]};
-  }
-
-  // From one row in each half of each register. What is not used is not computed.
-  NR_INLINE static Registers<kSide> transpose(Registers<kSide> lines) {
-    constexpr int kPasses = std::countr_zero(unsigned{kSide});
-#pragma GCC unroll 4
-    for (int pass = 0; pass < kPasses; ++pass) {
-      const auto before = lines;
-#pragma GCC unroll 8
-      for (int i = 0; i < kSide / 2; ++i) {
-        lines[2 * i] = zip<0>(before[i], before[i + kSide / 2]);
-        lines[2 * i + 1] = zip<1>(before[i], before[i + kSide / 2]);
-      }
-    }
-    return lines;
   }
 };
 

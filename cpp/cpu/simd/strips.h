@@ -67,8 +67,9 @@ class Strip {
 
   NR_INLINE static Batch turn_of(const Sweep& s, i64 turn, i64 turns) {
     Batch rows(s);
-    rows.pace = 0;
+    if (rows.pace != rows.value_step) rows.pace = 0;  // only along the rows is of use
     rows.move_down(turn);
+    rows.pace *= turns;
     rows.value_step *= turns;
     rows.mask_step *= turns;
     rows.rows = static_cast<int>((s.rows - turn + turns - 1) / turns);

@@ -22,7 +22,7 @@ inline Sweep part_of(Sweep s, i64 first_group, i64 groups) {
   s.values.data += first_group * s.values.group_step;
   s.mask.data += first_group * s.mask.group_step;
   s.lane += first_group * s.lane_step;
-  s.ahead += first_group * s.rows * s.pace;
+  s.ahead.data += first_group * s.ahead.group_step;
   s.groups = groups;
   return s;
 }
@@ -57,9 +57,9 @@ class Sweeper {
   using Quad = QuadOf<Fold, typename Quads<Read>::Value>;
   static constexpr bool kHasQuads = kHasShortLoops && requires { typename Quad::Type; };
   static constexpr bool kLongBatches = requires { Fold::takes_long_batches; };
-  static constexpr int kLongest = kLongBatches || (kOnlyJoins<Fold> && DenseHalves<Read>)
-                                      ? int{kLongBatchLimit}
-                                      : int{kBatchLimit};
+  static constexpr int kLongest =
+      kLongBatches || Shifts<Fold> || (kOnlyJoins<Fold> && DenseHalves<Read>) ? int{kLongBatchLimit}
+                                                                              : int{kBatchLimit};
 
   // Each loop copies the request, so that the compiler knows that no store changes it.
   template <bool Fresh>
@@ -77,6 +77,15 @@ class Sweeper {
     return false;
   }
 
+  NR_INLINE static i64 longest_batch(const Sweep& s, i64 done) {
+    // An index op searches each batch that holds a new extreme, which few do if lanes pool theirs.
+    // Its ranks must stay below no_rank().
+    if constexpr (Shifts<Fold>) return s.one_output ? kLongest - 4 : int{kBatchLimit};
+    // A long batch is cheap for a variance only when its state has had as many values already.
+    return kLongBatches && Counts<Fold> && s.fresh ? std::clamp<i64>(done, kBatchLimit, kLongest)
+                                                   : kLongest;
+  }
+
   [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request) {
     const Sweep s = request;
     Rows<Read, kLongest> top(s);
@@ -86,10 +95,7 @@ class Sweeper {
       State state = s.fresh ? Fold::identity() : load_state<State>(planes, lane);
       auto rows = top;
       for (i64 done = 0; done < s.rows && !has_settled<Fold>(state, s.stop); done += rows.rows) {
-        // A long batch is cheap for a variance only when its state has had as many values already.
-        const i64 most = kLongBatches && Counts<Fold> && s.fresh
-                             ? std::clamp<i64>(done, kBatchLimit, kLongest)
-                             : kLongest;
+        const i64 most = longest_batch(s, done);
         rows.rows = static_cast<int>(std::min(s.rows - done, most));
         state = Fold::accumulate(state, rows.batch());
         rows.move_down(most);
@@ -116,7 +122,8 @@ class Sweeper {
   NR_INLINE static bool add_quads(Planes planes, const Sweep& request) {
     using Wide = typename Quad::Type;
     const Sweep s = request;
-    Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step};
+    Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step,
+                      s.ahead.group_step};
     // A quad cannot tell which group a settled lane is in.
     const Stop stop = s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop;
     const std::array<i64, 4> firsts{0, s.lane_step, 2 * s.lane_step, 3 * s.lane_step};

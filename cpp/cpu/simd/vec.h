@@ -14,10 +14,18 @@ namespace nr::cpu::NR_ISA {
 
 using namespace ops;  // NOLINT(google-build-using-namespace): this is the ops' backend
 
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+inline constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
 inline constexpr int kVectorBytes = 32;
 #else
 inline constexpr int kVectorBytes = 16;
+#endif
+
+#if defined(__x86_64__) && !defined(__AVX512F__)
+inline constexpr int kRegisters = 16;
+#else
+inline constexpr int kRegisters = 32;
 #endif
 
 template <class T, int Bytes>
@@ -34,6 +42,9 @@ NR_INLINE auto shuffle(R a, R b) {
     return __builtin_shufflevector(a, b, Index(I)...);
   }(std::make_integer_sequence<int, Count>());
 }
+
+template <class T, class... Options>
+concept OneOf = (std::same_as<T, Options> || ...);
 
 template <class T, int N>
 concept Split = N * sizeof(T) > kVectorBytes;

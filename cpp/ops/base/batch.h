@@ -62,7 +62,7 @@ struct SkippingNan {
   NR_INLINE static int count(SkippingNan b) { return B::count(b.batch); }
   NR_INLINE static Value value(SkippingNan b, int i) { return B::value(b.batch, i); }
   NR_INLINE static auto keeps(SkippingNan b, int i) {
-    return B::keeps(b.batch, i) && !is_nan(value(b, i));
+    return B::keeps(b.batch, i) && is_number(value(b, i));
   }
   template <class R>
   NR_INLINE static R rank(SkippingNan b, int i) {

@@ -75,6 +75,10 @@ template <class V>
 NR_INLINE auto is_nan(V x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
+template <class V>
+NR_INLINE auto is_number(V x) {
+  return x == x;  // NOLINT(misc-redundant-expression)
+}
 
 template <class V>
 NR_INLINE V magnitude(V x, Is<kReal>) {

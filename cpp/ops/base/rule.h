@@ -11,7 +11,7 @@
 //   settled(state)           optional: the lanes that no further value can change
 //   takes_long_batches       optional enumerator: batches may have up to kLongBatchLimit values
 //
-// A *rule* says what an op does with elements E, and is what table.h names:
+// A *rule* says what an op does with elements E, and is what table.def names:
 //
 //   Input                    what E is cast to; between integers of one width, a reinterpretation
 //   Work                     what each lane holds: the cast of an Input
@@ -27,7 +27,6 @@ enum Trait {
   kNoIdentity = 2,  // reducing nothing is an error
   kIndexes = 4,     // the fold reads positions
   kDropsNan = 8,    // the fold passes over NaN by itself, with no load policy
-
 };
 
 // The rule of an op that makes no sense for a dtype.
