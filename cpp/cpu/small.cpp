@@ -225,7 +225,8 @@ std::optional<double> reduce_if_small(const Reduction& reduction) {
   const SmallReducer& reducer = SmallReducer::of(output.op, input.dtype);
   Boxer boxer(input, reduction.axes, reduction.output_strides, reducer.indexes());
   const std::optional<Box> box = reducer.box_from(boxer);
-  const SmallReducer* const fit = box ? reducer.fit(*box) : nullptr;
+  if (!box) return {};
+  const SmallReducer* const fit = reducer.fit(*box);
   if (fit == nullptr || fit->result() != output.dtype) return {};
   return fit->reduce(*box, output.address.data, reduction.ddof, reduction.order);
 }

@@ -1,8 +1,12 @@
 """Lengths on both sides of the thresholds: all short ones, and the neighbours of powers of two."""
 
+import itertools
+
 import numpy as np
 import pytest
-from support.trials import try_out
+from support.trials import check, try_out
+
+import ndreduce as nr
 
 EDGES = [2**bits + step for bits in range(7, 18) for step in (-1, 0, 1)]
 LENGTHS = [*range(1, 71), 96, 100, 192, 768, *EDGES]
@@ -83,3 +87,25 @@ def test_stopping_early_never_skips_an_earlier_answer(backend, rng, set_threads,
         a = np.full(2**22, op == "argmin")
         a[first:] = op == "argmax"
         assert backend.call(op, a) == first
+
+
+@pytest.mark.sweep(1, op=["argmax", "nanargmin"], dtype=["int8", "float32"])
+def test_first_of_two_extremes_in_a_long_run(backend, rng, op, dtype):
+    """Lanes that share an output share the value to beat, and must not take its place."""
+    for length in (9000, 70_000):
+        for _ in range(20 if backend.effort > 10 else 2):
+            a = rng.integers(-50, 50, length).astype(dtype)
+            a[rng.integers(length, size=2)] = 100 if op == "argmax" else -100
+            check(backend, op, a)
+
+
+@pytest.mark.parametrize("op", ["sum", "var", "argmax"])
+@pytest.mark.parametrize("step", [1, 2, -1])
+def test_small_views_are_laid_out_as_numpy_lays_them_out(op, step):
+    stored = np.random.default_rng(0).random((3, 4, 5, 6))[..., ::step]
+    for order in itertools.permutations(range(4)):
+        view = stored.transpose(order)
+        for axis in (None, 0, 1, 2, 3):
+            result, expected = getattr(nr, op)(view, axis), getattr(np, op)(view, axis)
+            np.testing.assert_allclose(result, expected, rtol=1e-13)
+            assert result.strides == expected.strides
