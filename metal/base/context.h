@@ -7,6 +7,7 @@
 //   NR_TOUCH(at, size, writes) a hook on each access to threadgroup memory
 //   barrier()                  for a threadgroup, ordering both its memory and the device's
 //   shuffle_down(word, lanes)  called by a whole SIMD group
+//   kMayHaveTickets            an enumerator: whether the next function is ever of use
 //   arrives_last(ticket, n)    whether this is the last of n calls; if so, it sees their writes
 //   multiply_add(a, b, c)      with one rounding
 //   reciprocal(x)              good to the last place but one, for x from 1/32 to 2^64

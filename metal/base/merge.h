@@ -178,6 +178,7 @@ struct Holding {
 template <class C>
 NR_INLINE Holding<StateOf<C>> merge_all(thread const C& c, StateOf<C> state, Seat seat) {
   constant Grid& grid = c.args->grid;
+  if (grid.splits == 1 && seat.lanes == 1) return {state, seat.slot, seat.lane == 0};
   const u32 group = u32(share_of(c).group), groups = u32(grid.groups.value);
   const u32 fan_in = u32(grid.fan_in.value);
   u32 level = grid.first_partial, nodes = grid.splits, node = share_of(c).split;
@@ -191,11 +192,11 @@ NR_INLINE Holding<StateOf<C>> merge_all(thread const C& c, StateOf<C> state, Sea
       nodes = quotient(nodes + fan_in - 1, grid.fan_in);
     }
     state = merge_lanes<typename C::Job::Tally>(c, state, seat);
-    if (nodes == 1) return {state, seat.slot, seat.lane == 0};
+    if (nodes == 1) break;
     if (seat.lane == 0) {
       *partial(c, level + group * nodes + node, seat.slot) = pun<Words<StateOf<C>>>(state);
     }
-    if (grid.has_tickets == 0) break;
+    if (!kMayHaveTickets || grid.has_tickets == 0) break;
 
     // Each parent has the ticket of its own row, counted from the tree's second level.
     node = quotient(node, grid.fan_in);
@@ -203,7 +204,7 @@ NR_INLINE Holding<StateOf<C>> merge_all(thread const C& c, StateOf<C> state, Sea
     const u32 ticket = level + groups * (nodes - grid.splits) + group * parents + node;
     if (!is_last_sibling(c, ticket, lesser(fan_in, nodes - node * fan_in))) break;
   }
-  return {state, seat.slot, false};
+  return {state, seat.slot, nodes == 1 && seat.lane == 0};
 }
 
 }  // namespace kernels

@@ -150,6 +150,7 @@ NR_INLINE unsigned shuffle_down(unsigned word, unsigned lanes) {
   return __shfl_down_sync(~0u, word, lanes);
 }
 
+enum { kMayHaveTickets = 1 };
 // The increment wraps to zero at the last arrival.
 NR_INLINE bool arrives_last(unsigned* ticket, unsigned arrivals) {
   unsigned earlier;

@@ -45,6 +45,7 @@ NR_INLINE unsigned shuffle_down(unsigned word, unsigned lanes) {
 }
 
 // The Device hands out no tickets: a second launch is the way that needs no AMD GPU to trust.
+enum { kMayHaveTickets = 0 };
 NR_INLINE bool arrives_last(unsigned*, unsigned) { return false; }
 
 NR_INLINE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }

@@ -53,6 +53,7 @@ NR_INLINE uint32_t shuffle_down(uint32_t word, uint32_t lanes) {
 }
 
 // Device memory is coherent only within a threadgroup, so Metal hands out no tickets.
+enum { kMayHaveTickets = 0 };
 NR_INLINE bool arrives_last(device uint32_t*, uint32_t) { return false; }
 
 NR_INLINE float multiply_add(float a, float b, float c) { return metal::fma(a, b, c); }

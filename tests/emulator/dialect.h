@@ -46,6 +46,7 @@ inline const emulator::Hooks* hooks;
   return hooks->shuffle_down(__builtin_return_address(0), word, lanes);
 }
 
+enum { kMayHaveTickets = 1 };
 // Threadgroups run one after another, so this needs no atomic.
 inline bool arrives_last(unsigned* ticket, unsigned arrivals) {
   *ticket = (*ticket + 1) % arrivals;
