@@ -11,6 +11,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 @pytest.fixture(params=["eager", "dask"])
 def field(request, rng):
+    if request.param == "dask":
+        pytest.importorskip("dask")
     values = rng.standard_normal((120, 4, 5))
     values[rng.random(values.shape) < 0.1] = np.nan
     coords = {"time": xr.date_range("2001-01-01", periods=120), "lat": [10, 20, 30, 40]}
