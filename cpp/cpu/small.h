@@ -1,5 +1,5 @@
-// The commonest call in an inner loop: one op on a small array. Planning and tiling it
-// would take several times as long as reducing it.
+// The commonest call in an inner loop: one op on a small array. Planning and tiling it would take
+// several times as long as reducing it.
 #pragma once
 
 #include <optional>
@@ -25,8 +25,7 @@ class SmallReducer {
            box.length * box.inner <= (box.inner > 1 || fields_ >= kCostlyFields ? 6 : 0);
   }
   std::optional<Box> box_from(Boxer& boxer) const;
-  // This or the same op in narrower registers, whichever suits the box, or null if neither takes
-  // it.
+  // This or the same op in narrower registers, whichever suits the box. Null if neither takes it.
   const SmallReducer* fit(const Box& box) const;
   // Returns the fewest values that any answer was reduced from.
   double reduce(Box box, std::byte* answers, double ddof = 0, double order = 0) const;

@@ -58,6 +58,7 @@ struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Quads<Read>, Term> {
 
   NR_INLINE static auto all(Quads batch, Term term) {
     auto result = row(batch, term, 0);
+    // Two rows a turn: where one load walks down all the rows, Zen 5 fetches them far slower.
     int i = 1;
     for (; i + 2 <= Quads::count(batch); i += 2)
       result = Join::of(result, Join::of(row(batch, term, i), row(batch, term, i + 1)));

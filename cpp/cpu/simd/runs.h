@@ -96,7 +96,7 @@ class RunFolder {
 
   NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
     const std::byte* const address = run + rank * i64{sizeof(typename Read::Input)};
-    // A fold of several fields gets too few loads in flight by itself.
+    // Where streams are followed, only a fold of several fields has too few loads in flight.
     if constexpr (sizeof(Result) > kVectorBytes || !kFollowsStreams)
       prefetch<kReadBytes<Read>>(address + kAlongRunBytes);
     const Value x = Read::values_at(address);
@@ -124,6 +124,7 @@ class RunFolder {
         for (i64 rank = first; rank < end; rank += N)
           ((sums[Some] = Join::of(sums[Some], at(starts[Some], rank, terms[Some], Always()))), ...);
       };
+      // Two streams at a time, if the sums of four would not fit in the registers.
       if constexpr (kQuarters == 4 && sizeof(Result) > kRegisters / 5 * kVectorBytes) {
         add.template operator()<0, 2>();
         add.template operator()<1, 3>();
