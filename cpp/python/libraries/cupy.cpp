@@ -1,4 +1,6 @@
 // CuPy through its arrays' attributes, which are cheaper than DLPack and give strides in bytes.
+#include <array>
+
 #include "python/dtypes.h"
 #include "python/libraries/library.h"
 
@@ -8,6 +10,7 @@ namespace {
 struct Names {
   nb::handle data = intern("data"), ptr = intern("ptr"), device_id = intern("device_id");
   nb::handle dtype = intern("dtype"), shape = intern("shape"), strides = intern("strides");
+  nb::handle c_contiguous = intern("_c_contiguous");
 };
 
 const Names& names() {
@@ -54,23 +57,28 @@ class Cupy final : public Library {
     array.address = {static_cast<std::byte*>(pointer_of(memory))};
     array.dtype = *dtype;
     array.shape = extents_of(attribute(object, names().shape));
-    array.strides = extents_of(attribute(object, names().strides));
+    if (nb::getattr(object, names().c_contiguous, nb::none()).is(nb::handle(Py_True))) {
+      array.set_c_strides();
+    } else {
+      array.strides = extents_of(attribute(object, names().strides));
+    }
     return true;
   }
 
   nb::object allocate(const Array& like, const Layout& layout, Output& output) const override {
     const nb::object shape = tuple_of(layout.shape);
-    const nb::object descr = descr_of(output.dtype);
+    // CuPy looks up a scalar type in far less time than a dtype.
+    const nb::handle type(reinterpret_cast<PyObject*>(as_descr(descr_of(output.dtype))->typeobj));
     // CuPy allocates on the current device. That it is the right one is cheapest to check after.
-    nb::object result = new_array(shape, descr);
+    nb::object result = new_array(shape, type, nb::none(), nb::none());
     nb::object memory = attribute(result, names().data);
     if (gpu::DeviceId{platform_, ordinal_of(memory)} != like.place) {
       static constinit Imported new_array_beside("ndreduce._guests", "new_cupy_array");
-      result = (*new_array_beside)(like.object, shape, descr);
+      result = (*new_array_beside)(like.object, shape, type);
       memory = attribute(result, names().data);
     }
     if (!is_c_order(layout)) {
-      result = new_array(shape, descr, memory, tuple_of(layout.strides, size_of(output.dtype)));
+      result = new_array(shape, type, memory, tuple_of(layout.strides, size_of(output.dtype)));
     }
     output.address = {static_cast<std::byte*>(pointer_of(memory))};
     return result;
@@ -78,12 +86,14 @@ class Cupy final : public Library {
 
  private:
   // All that the constructor does, since CuPy 11, without its two layers of passing arguments on.
-  template <class... Arguments>
-  nb::object new_array(const Arguments&... arguments) const {
-    if (initialise_.is_none()) return ndarray_(arguments...);
-    auto* const type = reinterpret_cast<PyTypeObject*>(ndarray_.ptr());
-    nb::object array = owned(type->tp_base->tp_new(type, nb::tuple().ptr(), nullptr));
-    initialise_(array, arguments...);
+  nb::object new_array(nb::handle shape, nb::handle type, nb::handle memory,
+                       nb::handle strides) const {
+    if (initialise_.is_none()) return ndarray_(shape, type, memory, strides);
+    auto* const ndarray = reinterpret_cast<PyTypeObject*>(ndarray_.ptr());
+    nb::object array = owned(ndarray->tp_base->tp_new(ndarray, nb::tuple().ptr(), nullptr));
+    const std::array arguments{array.ptr(),   shape.ptr(), type.ptr(), memory.ptr(),
+                               strides.ptr(), Py_None};  // an order would have to be parsed
+    owned(PyObject_Vectorcall(initialise_.ptr(), arguments.data(), arguments.size(), nullptr));
     return array;
   }
 
