@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <limits>
 
 #include "core/errors.h"
@@ -126,9 +127,14 @@ Schedule::Schedule(const Traits& traits, const Reduction& reduction, Interest in
 }
 
 void Schedule::compile(Device& device, const Reduction& reduction) {
-  for (Part& part : parts_) {
+  const auto find = [&](Part& part) {
     part.kernel = &device.kernels().find(device, {reduction, recipe_, watched_}, part.plan.variant);
-  }
+  };
+  // A scout's kernel takes about as long to compile as the call's own.
+  std::future<void> scout;
+  if (has_scout_) scout = std::async([&] { find(parts_[0]); });
+  std::ranges::for_each(std::span(parts_).subspan(has_scout_ ? 1 : 0), find);
+  if (has_scout_) scout.get();
 }
 
 void Schedule::launch(Commands& commands, const Reduction& reduction, const Part& part,
