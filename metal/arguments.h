@@ -126,8 +126,8 @@ struct HoppingWalk {
   u32 stride;
 };
 
-// A team of neighbouring threads copies a long run, with several packs in flight for each.
-enum { kCopyTeam = 32, kCopiesTogether = 3 };
+// Packs that a thread copies with no loop between them.
+enum { kCopiesTogether = 3 };
 
 // Copies one array's part of a tile to threadgroup memory.
 struct Stage {
@@ -135,9 +135,6 @@ struct Stage {
   u64 lowest, highest;  // of its input offsets
   u32 count;
   u32 grain;  // bytes in a piece
-  // If not 0, each piece is a team's share of a run of this many packs. Its index is the first that
-  // the team copies, and the next lies `pieces.stride` further on.
-  u32 packs;
   // A tile's copy is moved by these bits of its offset plus `phase`, to lie as the tile does.
   u32 skew_mask, phase;
   u32 start;   // of the first piece's copy
@@ -174,12 +171,23 @@ struct SegmentReduceArgs {
 // Batches that may lack values come in multiples of this length.
 enum { kBatchGrain = 4 };
 
-// One output's batches in a tile. They interleave along one reduced axis: each has `shortest`
-// values, and the first `longer` have one more.
-struct Batches {
-  Walk walk;   // its output step counts them along that axis
-  Step along;  // a batch
-  u32 count, shortest, longer;
+// Lines are read in parts of up to kLongestPart values. One with rows has at most kLongestLine.
+enum { kLongestPart = 16, kLongestLine = 128 };
+
+// From one value of a line to the next, and from the first of a part to each. A GPU reads such a
+// table in half the instructions that it would take to multiply.
+struct Pace {
+  Step step;
+  Step row;  // a line may go on in further rows of the same length
+  i32 input[kLongestPart], mask[kLongestPart];
+};
+
+// One output's lines in a tile. They interleave along one reduced axis: each has `shortest` values,
+// and the first `longer` have one more. Sizes come in pairs here too.
+struct Lines {
+  Walk walk;  // its output step counts them along that axis
+  Pace along;
+  u32 count[2], shortest[2], longer[2], rows[2];
   u32 backward;  // `along` points against the axis, so that indices rise
 };
 
@@ -188,7 +196,7 @@ struct TileReduceArgs {
   Walk tiles;  // its output step counts them along the axis that they cut
   u64 tile_count;
   u64 short_tile;  // on that axis
-  Batches batches[2];
+  Lines lines;
 };
 
 // The most offsets read for one tile, and how many elements the end of a run is taken to cost.
@@ -197,7 +205,7 @@ enum { kRaggedWindow = 2048, kRunWeight = 4 };
 struct RaggedReduceArgs {
   TileArgs tile;
   Step step;   // along the ragged axis; for the output, from run to run
-  Step along;  // the same axis, within a tile
+  Pace along;  // the same axis, within a tile
   u64 runs;
   u64 first_offset, offset_step;  // bytes
   Divisor chunk;                  // elements for each lane
@@ -218,8 +226,6 @@ struct Arguments {
 
 // The most bytes of states that a thread passes through threadgroup memory at once.
 enum { kExchangeBytes = 96 };
-// The most bytes of lanes in a batch.
-enum { kBatchBytes = 128 };
 
 }  // namespace kernels
 }  // namespace nr

@@ -79,13 +79,8 @@ struct RaggedReduce {
 
   NR_INLINE static State take(thread const C& c, State state, Place<Index> start, u32 first,
                               u32 end) {
-    constant Step& along = c.args->shape.along;
-    enum { length = 2 * kBatchGrain };
-    NR_NO_UNROLL
-    for (; first + length <= end; first += length) {
-      state = accumulate_staged<length, 0>(c, state, moved(start, along, first), along, length);
-    }
-    return accumulate_some(c, state, moved(start, along, first), along,
+    constant Pace& along = c.args->shape.along;
+    return accumulate_line(c, state, moved(start, along.step, first), along,
                            greater(first, end) - first);
   }
 

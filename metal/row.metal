@@ -14,9 +14,7 @@ struct RowReduce {
   using State = typename J::State;
   enum {
     width = 16 / sizeof(typename J::Stored),
-    // A batch may be read twice, so its lanes must fit in registers.
-    batch_limit = Least<kBatchLimit, kBatchBytes / J::Tally::work_bytes>::value,
-    batch_packs = Least<Reads, (batch_limit + width - 1) / width>::value,
+    batch_packs = Least<Reads, kBatchLimit / width>::value,
     tail_packs = Least<batch_packs, 16 / width>::value,
     memory_bytes = Exchange<State>::bytes
   };

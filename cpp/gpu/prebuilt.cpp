@@ -14,11 +14,7 @@ std::vector<Variant> plain_variants(const Traits& traits, const Job& job) {
   const Tuning& tuning = tuning_for(traits.vendor);
   const std::int64_t item = size_of(job.reduction.input.dtype);
   const std::int64_t state = state_bytes_of(job);
-  std::vector<Variant> variants{Variant{}};
-  Variant tile = staged_variant(traits, Shape::kTile);
-  while ((tile.reads += kernels::kBatchGrain) <=
-         kernels::kBatchBytes / std::max<std::int64_t>(item, 4))
-    variants.push_back(tile);
+  std::vector<Variant> variants{Variant{}, staged_variant(traits, Shape::kTile)};
   Variant segment = staged_variant(traits, Shape::kSegment);
   for (std::int64_t length = 1; length <= longest_segment(tuning, item); ++length) {
     segment.reads = segment_reads(length);
@@ -36,8 +32,7 @@ std::vector<Variant> plain_variants(const Traits& traits, const Job& job) {
       variants.push_back({.shape = Shape::kRow, .reads = reads, .alignment = alignment});
     }
   }
-  for (Variant& variant : variants)
-    variant.resident = resident_groups(tuning, variant, item, state);
+  for (Variant& variant : variants) variant.resident = resident_groups(tuning, variant, state);
   return variants;
 }
 

@@ -95,7 +95,7 @@ std::string shape_of(const std::string& job, const Variant& variant) {
     case Shape::kRow: return instance("RowReduce", {job, reads, alignment});
     case Shape::kColumn: return instance("ColReduce", {job, width, reads, alignment});
     case Shape::kSegment: return instance("SegmentReduce", {job, reads, width, memory});
-    case Shape::kTile: return instance("TileReduce", {job, reads, memory});
+    case Shape::kTile: return instance("TileReduce", {job, memory});
     case Shape::kRagged:
       return instance("RaggedReduce",
                       {job, type_of(variant.offsets), truth_of(variant.alignment == 1), memory});

@@ -19,7 +19,7 @@ std::string_view name_of(Shape shape);
 // What planning chooses. Each shape leaves the fields that it has no use for at zero.
 struct Variant {
   Shape shape = Shape::kFill;
-  std::uint8_t reads = 0;     // packs in flight, or values in a staged batch
+  std::uint8_t reads = 0;     // packs in flight, or the values of a segment
   std::uint8_t width = 0;     // values in the pack of a column or a segment
   std::uint8_t resident = 0;  // threadgroups that a core should have registers for
   std::uint8_t memory_kib = 0;

@@ -38,16 +38,17 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
   template <class B>
   NR_INLINE static State scan_keys(B batch) {
     const i32 none = Limits<i32>::highest();
+    // A factor that the compiler cannot know takes one instruction, where shifts would take three.
+    const i32 sign = Maximum ? -1 : 1, factor = sign * kBatchLimit + i32(batch.batch.zero);
     i32 key = none;
     NR_UNROLL
     for (int i = 0; i < B::count(batch); ++i) {
-      const i32 next =
-          i32(real_value(B::value(batch, i))) * (Maximum ? -kBatchLimit : +kBatchLimit) + i;
+      const i32 next = i32(real_value(B::value(batch, i))) * factor + i;
       key = lesser(key, B::keeps(batch, i) ? next : none);
     }
     if (key == none) return Fold::identity();
     const i32 rank = key & (kBatchLimit - 1);
-    const i32 best = (key - rank) / (Maximum ? -kBatchLimit : +kBatchLimit);
+    const i32 best = sign * ((key - rank) / kBatchLimit);
     return {B::position(batch, rank), splat<V>(best)};
   }
 
@@ -86,16 +87,21 @@ struct Growth<ScaledProduct<V>> {
       product = product * pick(B::keeps(batch, i), B::value(batch, i), splat<V>(1));
       least = smaller_number(least, top_of(product));
     }
+    if (B::count(batch) * B::reach < Fold::kBias) return {0, product};
     // For a double this bound is a little above its own least normal.
     if (least >= ScaledProduct<f32>::least_normal() && extent(product) < infinity<Real<V>>())
       return {0, product};
     return Fold::start_scaled(afresh(batch));
   }
+  // A product that is well within the range needs no tests to give up its exponent.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
     const State more = start(batch);
-    if (s.value == splat<V>(1)) return {s.exponent + more.exponent, more.value};
-    return Fold::merge(s, more);
+    const V product = s.value * more.value;
+    const i32 field = i32(bits_of(top_of(product)) >> (Fold::kFraction + 32 - 8 * sizeof(Real<V>)));
+    if (field == 0 || field >= 2 * Fold::kBias) return Fold::merge(s, more);
+    const i32 exponent = field - Fold::kBias;
+    return {s.exponent + more.exponent + exponent, scaled(product, two_to<Real<V>>(-exponent))};
   }
 };
 
@@ -118,6 +124,28 @@ struct Growth<PowerSum<V, Euclidean>> {
   }
 };
 
+// The weights of the values below a peak, and how many are level with it. If Rough, the answer has
+// 16 bits and can do with the GPU's own exponential, at a quarter of the cost.
+template <class V, bool Rough>
+struct Weights {
+  V peak;
+  NR_INLINE static Pair<V, f32> of(Weights, V) { return Pair<V, f32>(); }
+};
+template <class V, bool Rough>
+struct Link<Both<Add, Add>, Weights<V, Rough>> {
+  NR_INLINE static Pair<V, f32> of(Weights<V, Rough> w, Pair<V, f32> sums, V x, bool keeps) {
+    const V weight = Rough ? V(rough_exponential(f32(x - w.peak))) : weight_of(x - w.peak);
+    return {pick(keeps & (x != w.peak), sums.first + weight, sums.first),
+            pick(keeps & (x == w.peak), sums.second + 1, sums.second)};
+  }
+};
+
+// Reading a line twice pays only where a merge takes an exponential of doubles.
+template <class V>
+struct TakesLines<ExpSum<V>> {
+  enum { value = sizeof(V) > 4 };
+};
+
 // Every batch finds its own peak, since some thread of a SIMD group nearly always has a new one.
 template <class V>
 struct Growth<ExpSum<V>, IfFamily<V, kReal, void, V>> {
@@ -129,17 +157,8 @@ struct Growth<ExpSum<V>, IfFamily<V, kReal, void, V>> {
     const V peak = fold<LargestOrEither>(batch, Itself());
     // Doubles would leave no registers in which to work on several exponentials at once.
     if (sizeof(V) > 4) batch = afresh(batch);
-    V below = 0;
-    f32 peaks = 0;
-    NR_UNROLL
-    for (int i = 0; i < B::count(batch); ++i) {
-      const V x = B::value(batch, i);
-      // An answer of 16 bits can do with the GPU's own exponential, at a quarter of the cost.
-      const V weight = B::is_narrow ? V(rough_exponential(f32(x - peak))) : weight_of(x - peak);
-      below = pick(B::keeps(batch, i) & (x != peak), below + weight, below);
-      peaks = pick(B::keeps(batch, i) & (x == peak), peaks + 1, peaks);
-    }
-    return {peak, exactly(below * unit_of_weight(V()) + V(peaks - 1))};
+    const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Weights < V, B::is_narrow != 0 > {peak});
+    return {peak, exactly(sums.first * unit_of_weight(V()) + V(sums.second - 1))};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {

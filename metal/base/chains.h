@@ -3,6 +3,10 @@ namespace nr {
 namespace kernels {
 
 NR_INLINE i32 multiply_add(i32 a, i32 b, i32 c) { return a * b + c; }
+template <class T>
+NR_INLINE Complex<T> multiply_add(Complex<T> a, T b, Complex<T> c) {
+  return {multiply_add(a.re, b, c.re), multiply_add(a.im, b, c.im)};
+}
 
 template <class T>
 NR_INLINE T plus_square(T sum, T x) {
@@ -30,7 +34,8 @@ struct Link<Add, Euclidean> {
   }
 };
 
-// No chain is longer than eight.
+enum { kChainLength = 8 };
+
 template <class Join, class B, class Term>
 struct Chained {
   using Result = decltype(Term::of(Term(), typename B::Value()));
@@ -43,7 +48,7 @@ struct Chained {
     return result;
   }
   NR_INLINE static Result all(B batch, Term term) {
-    const int chains = (B::count(batch) + 7) / 8;
+    const int chains = (B::count(batch) + kChainLength - 1) / kChainLength;
     Result result = chain(batch, term, 0, chains);
     NR_UNROLL
     for (int i = 1; i < chains; ++i) result = Join::of(result, chain(batch, term, i, chains));

@@ -83,6 +83,11 @@ NR_INLINE bool holds(Source<Index> array, Index offset) {
   return offset - array.first < (array.size < Bytes ? 0 : array.size - (Bytes - 1));
 }
 
+template <class Index>
+NR_INLINE bool overlaps(Source<Index> array, Index offset, u32 bytes) {
+  return offset + (bytes - 1) - array.first < array.size + (bytes - 1);
+}
+
 template <int Bytes, class Index>
 NR_INLINE device const Block<Bytes>* block_at(Source<Index> array, Index offset) {
   return reinterpret_cast<device const Block<Bytes>*>(array.base + offset);
@@ -92,7 +97,7 @@ NR_INLINE device const Block<Bytes>* block_at(Source<Index> array, Index offset)
 template <int Bytes, class Index>
 NR_INLINE Block<Bytes> load_edge(Source<Index> array, Index offset) {
   Pair<u64, u64> bytes = {0, 0};
-  if (offset + (Bytes - 1) - array.first < array.size + (Bytes - 1)) {
+  if (overlaps(array, offset, Bytes)) {
     NR_NO_UNROLL
     for (int i = Bytes - 1; i >= 0; --i) {
       const u64 byte = holds<1>(array, offset + i) ? array.base[offset + i] : 0;

@@ -22,7 +22,7 @@ struct Link<Both<Both<Add, Add>, Add>, Deviations<V>> {
   }
 };
 
-// A batch's sum and count. The sum is in units of kBatchLimit, so that it cannot overflow.
+// A batch's sum and count. The sum is in units of kLongBatchLimit, so that it cannot overflow.
 struct Shrunk {
   template <class V>
   NR_INLINE static Pair<V, f32> of(Shrunk, V) {
@@ -33,7 +33,8 @@ template <>
 struct Link<Both<Add, Add>, Shrunk> {
   template <class V>
   NR_INLINE static Pair<V, f32> of(Shrunk, Pair<V, f32> sums, V x, bool keeps) {
-    const Pair<V, f32> next = {multiply_add(x, V(1) / kBatchLimit, sums.first), sums.second + 1};
+    const Pair<V, f32> next = {multiply_add(x, Real<V>(1) / kLongBatchLimit, sums.first),
+                               sums.second + 1};
     return pick(keeps, next, sums);
   }
 };
@@ -53,6 +54,11 @@ struct Centered {
 };
 
 template <class V>
+struct TakesLines<Moments<V>> {
+  enum { value = 1 };
+};
+
+template <class V>
 struct Growth<Moments<V>> {
   using Fold = Moments<V>;
   using State = typename Fold::State;
@@ -65,6 +71,10 @@ struct Growth<Moments<V>> {
   NR_INLINE static typename Fold::Sums sums_about(V center, B batch) {
     const auto sums = fold<typename Fold::Together>(batch, Deviations<V>{center});
     return {sums.first, Real<V>(sums.second)};
+  }
+
+  NR_INLINE static Real<V> units_of(Pair<V, f32> shrunk) {
+    return Real<V>(greater(shrunk.second, f32(1))) / kLongBatchLimit;
   }
 
   // Always two passes: in a SIMD group, some thread would nearly always need the second.
@@ -84,7 +94,7 @@ struct Growth<Moments<V>> {
   NR_INLINE static State start(B batch, Is<kReal>) {
     if (2 * B::own_bytes > sizeof(V)) return start_from_pivot(batch);
     const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Shrunk());
-    const V n = V(sums.second), units = V(greater(sums.second, f32(1))) / kBatchLimit;
+    const V n = V(sums.second), units = units_of(sums);
     const V share = reciprocal(units), guess = sums.first * share;
     const V center = multiply_add(multiply_add(-guess, units, sums.first), share, guess);
     const V rest = if_finite(guess, multiply_add(-center, units, sums.first) * share, V(0));
@@ -102,20 +112,29 @@ struct Growth<Moments<V>> {
     return start(batch, typename About<V>::Tag());
   }
 
-  // As the op does it, but with fused squares, and no merge for a thread's first batch. Under a
-  // mask, threads would disagree on whether they are outweighed, and their SIMD group go both ways.
-  // So they try one pass, and keep it unless more has cancelled than the op allows for.
+  // One pass, about the running mean, or for a thread's first batch about that of a sample. It is
+  // kept unless more has cancelled than the op allows for, which is seldom so for any thread of a
+  // SIMD group. The same code then goes over the batch again, about better centers.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    const bool is_safe = !Fold::is_outweighed(s, batch);
-    if (is_safe || (B::masked && s.count.total > 0)) {
-      const auto sums = sums_about(finite_or_zero(s.mean.total), batch);
-      const State next = Fold::plus_sums(s, sums);
-      if (is_safe || sums.first.second < next.m2.total + next.m2.total) return next;
+    if (s.count.total == 0) {
+      const Pair<V, f32> sums = fold<Both<Add, Add>>(first_few(batch), Shrunk());
+      s.mean = exactly(finite_or_zero(scaled(sums.first, reciprocal(units_of(sums)))));
     }
-    const State more = start(afresh_if_masked(batch));
-    if (s.count.total == 0) return more;
-    return Fold::merge(s, more);
+    V center = finite_or_zero(s.mean.total);
+    NR_NO_UNROLL
+    for (int pass = 0;; ++pass) {
+      const auto sums = sums_about(center, afresh(batch, pass));
+      if (pass == 0) {
+        const State next = Fold::plus_sums(s, sums);
+        const Real<V> squares = sums.first.second;
+        if (!(next.m2.total + next.m2.total < squares || squares == infinity<Real<V>>()))
+          return next;
+      } else if (pass == 2 || !Fold::cancels(sums)) {
+        return Fold::merge(s, Fold::from_sums(center, sums));
+      }
+      center = Fold::better_center(center, sums);
+    }
   }
 };
 

@@ -29,6 +29,9 @@ struct Reader<u8, boolean> {
 template <class T>
 using Roomier = Select<(sizeof(T) < 4), IfFamily<T, kSigned, i32, u32>, T>;
 
+// So many values tell the mean of a batch well enough.
+enum { kSampleLength = 16 };
+
 // Count values in registers: every Stride-th of some packs, from the one numbered `first`.
 template <class J, class P, int Count, int Stride, bool Full>
 struct InRegisters {
@@ -46,6 +49,8 @@ struct InRegisters {
         !J::masked || item_of<u8>(v.packs->mask, v.first + i * Stride, v.mask_zero) != 0;
     return wanted & (Full || (v.present >> i & 1) != 0);
   }
+  using Sample = InRegisters<J, P, Least<Count, kSampleLength>::value, Stride, Full>;
+  NR_INLINE static Sample sample(InRegisters v) { return {v.packs, v.first, v.present}; }
   NR_INLINE static InRegisters afresh(InRegisters v, u32 zero) {
     return {v.packs, v.first, v.present ^ zero, zero, v.mask_zero};
   }
@@ -85,6 +90,19 @@ NR_INLINE Batch<typename C::Job, Values, Indices> batch_of(thread const C& c, Va
 // Whether NaN is dropped: as the rule sees it, or else before the casts, which would hide it.
 enum NanPolicy { kKeepsNan, kSkipsNan, kScreensNan };
 
+// A bound on the size of the binary exponent of any finite value but zero.
+template <class T>
+struct Reach {
+  enum {
+    value = About<T>::is_integer ? 8 * int(sizeof(T)) - (int(About<T>::family) == int(kSigned))
+                                 : 1 << 16
+  };
+};
+template <>
+struct Reach<f16> {
+  enum { value = 24 };
+};
+
 // A Batch as one rule wants it; ops/base/batch.h states the interface. Its tests are joined by `&`,
 // since `&&` would cost a branch for each value.
 template <class Input, class V, NanPolicy Nan, class B>
@@ -97,7 +115,8 @@ struct Feed {
     skips_nan = Nan == kSkipsNan,
     masked = B::Job::masked,
     own_bytes = Least<sizeof(Input), sizeof(typename B::Job::Stored)>::value,
-    is_narrow = sizeof(Input) <= 2
+    is_narrow = sizeof(Input) <= 2,
+    reach = Reach<typename B::Job::Stored>::value
   };
   NR_INLINE static int count(Feed f) { return Values::count(f.batch.values); }
   NR_INLINE static Value value(Feed f, int i) {
@@ -122,6 +141,13 @@ struct Feed {
   NR_INLINE static wide order(Feed f) { return f.batch.order; }
 };
 
+template <class Input, class V, NanPolicy Nan, class J, class Values, class Indices>
+NR_INLINE auto first_few(Feed<Input, V, Nan, Batch<J, Values, Indices>> f) {
+  using Few = Batch<J, decltype(Values::sample(f.batch.values)), Indices>;
+  return Feed<Input, V, Nan, Few>{
+      {Values::sample(f.batch.values), f.batch.indices, f.batch.order, f.batch.zero}};
+}
+
 // The same batch, as far as a compiler can tell with another mask. A second pass over it then tests
 // the mask again, which costs less than to keep a predicate for each value.
 template <class B>
@@ -129,9 +155,11 @@ NR_INLINE B mask_afresh(B feed) {
   feed.batch.values = B::Values::mask_afresh(feed.batch.values, feed.batch.zero);
   return feed;
 }
-// With other values too, so that the first pass need not keep those in registers either.
+// With other values too, so that the first pass need not keep those in registers either. Each
+// turn of a loop needs a batch of its own.
 template <class B>
-NR_INLINE B afresh(B feed) {
+NR_INLINE B afresh(B feed, int turn = 0) {
+  feed.batch.zero <<= turn;
   feed.batch.values = B::Values::afresh(feed.batch.values, feed.batch.zero);
   return mask_afresh(feed);
 }
@@ -147,6 +175,13 @@ struct Growth {
   NR_INLINE static typename Fold::State accumulate(typename Fold::State s, B batch) {
     return Fold::accumulate(s, batch);
   }
+};
+
+// Whether a fold works so hard on each batch that it should get whole lines of a tile. Its Growth
+// must then read them only through fold().
+template <class Fold>
+struct TakesLines {
+  enum { value = 0 };
 };
 
 // What a fold's values are read as. For the min and max of bools, their bits will do.
@@ -170,7 +205,7 @@ struct Tally {
   using Work = Select<AsOnHost, typename Rule::Work, Roomier<typename Rule::Work>>;
   using Fold = typename Rule::template Fold<Work>;
   using State = typename Fold::State;
-  enum { work_bytes = sizeof(Work), indexes = (Rule::traits & kIndexes) != 0 };
+  enum { indexes = (Rule::traits & kIndexes) != 0, takes_lines = TakesLines<Fold>::value };
   template <class B>
   using Fed = Feed<typename Reading<Fold, typename Rule::Input>::Type, Work, Nan, B>;
   template <class B>
@@ -189,10 +224,7 @@ struct Tally {
 template <class A, class B>
 struct Tallies {
   using State = Pair<typename A::State, typename B::State>;
-  enum {
-    work_bytes = -Least<-int(A::work_bytes), -int(B::work_bytes)>::value,
-    indexes = A::indexes || B::indexes
-  };
+  enum { indexes = A::indexes || B::indexes, takes_lines = A::takes_lines || B::takes_lines };
   template <class Values>
   NR_INLINE static State start(Values batch) {
     return {A::start(batch), B::start(batch)};

@@ -145,6 +145,14 @@ NR_INLINE void await_earlier_kernels() {
 #endif
 }
 
+// The same address, which the compiler must then keep. It would work it out anew at each use, in
+// three instructions.
+NR_INLINE unsigned char* kept_address(void* shared) {
+  unsigned address = unsigned(__cvta_generic_to_shared(shared));
+  asm volatile("" : "+r"(address));
+  return static_cast<unsigned char*>(__cvta_shared_to_generic(address));
+}
+
 NR_INLINE void barrier() { __syncthreads(); }
 NR_INLINE unsigned shuffle_down(unsigned word, unsigned lanes) {
   return __shfl_down_sync(~0u, word, lanes);
@@ -196,16 +204,16 @@ NR_INLINE void await_copies() {
 }  // namespace kernels
 }  // namespace nr
 
-#define NR_KERNEL(name, ...)                                                                      \
-  namespace nr::kernels {                                                                         \
-  using name##_shape = __VA_ARGS__;                                                               \
-  extern "C" __global__ void __launch_bounds__(kThreads, name##_shape::C::Job::resident)          \
-      name(const __grid_constant__ Bindings bindings,                                             \
-           const __grid_constant__ name##_shape::C::Args args) {                                  \
-    __shared__ Block<16> memory[name##_shape::memory_bytes / 16];                                 \
-    await_earlier_kernels();                                                                      \
-    name##_shape::run({bindings, &args, reinterpret_cast<u8*>(memory), blockIdx.x, threadIdx.x}); \
-  }                                                                                               \
+#define NR_KERNEL(name, ...)                                                             \
+  namespace nr::kernels {                                                                \
+  using name##_shape = __VA_ARGS__;                                                      \
+  extern "C" __global__ void __launch_bounds__(kThreads, name##_shape::C::Job::resident) \
+      name(const __grid_constant__ Bindings bindings,                                    \
+           const __grid_constant__ name##_shape::C::Args args) {                         \
+    __shared__ Block<16> memory[name##_shape::memory_bytes / 16];                        \
+    await_earlier_kernels();                                                             \
+    name##_shape::run({bindings, &args, kept_address(memory), blockIdx.x, threadIdx.x}); \
+  }                                                                                      \
   }
 
 // Metal's address spaces. The compiler infers them.

@@ -19,6 +19,35 @@ std::int64_t even_fan_in(std::int64_t splits, std::int64_t most) {
   return static_cast<std::int64_t>(std::ceil(std::pow(splits, 1.0 / levels)));
 }
 
+// For `groups` that each read `bytes`, and hand `row_bytes` of states to a merge.
+std::int64_t cheapest_splits(const Planner& p, std::int64_t groups, std::int64_t bytes,
+                             std::int64_t row_bytes, std::int64_t most) {
+  const std::int64_t cores = p.traits.cores;
+  const std::int64_t resident = p.launch.variant.resident;
+  const std::int64_t wave = cores * resident;
+  const std::int64_t work = p.tuning.merge_cost * p.state;
+  const bool is_busy = p.is_busy();
+  // A busy core does not wait for a merge, and takes as long as all of its threadgroups need.
+  const std::int64_t merge = std::min(
+      is_busy ? work / 2 + row_bytes : p.tuning.merge_wait + work + 4 * row_bytes, bytes / 4);
+  const auto cost = [&](std::int64_t splits) {
+    const auto each = static_cast<double>(ceil_div(bytes, splits) + (splits > 1 ? merge : 0));
+    if (is_busy)
+      return each * static_cast<double>(std::max(ceil_div(groups * splits, cores), resident));
+    // Threadgroups differ in speed, and the slowest of the last wave ends a tenth late.
+    return each * (static_cast<double>(ceil_div(groups * splits, wave)) + 0.1);
+  };
+  std::int64_t splits = 1;
+  for (const std::int64_t waves : {1, 2, 3, 4, 5, 6, 8}) {
+    // A core may fit more threadgroups than it was asked to. The few that two or three waves then
+    // left over could not keep the memory busy.
+    if (!is_busy && (waves == 2 || waves == 3)) continue;
+    const std::int64_t filling = std::min(waves * wave / groups, most);
+    if (filling > 1 && cost(filling) < cost(splits)) splits = filling;
+  }
+  return splits;
+}
+
 }  // namespace
 
 kernels::Divisor divisor_of(std::int64_t value) {
@@ -67,17 +96,16 @@ std::int64_t state_bytes_of(const Job& job) {
   return std::max(fold.state_size, 4 * fold.field_count);
 }
 
-std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t item,
-                             std::int64_t state) {
+std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t state) {
   if (variant.shape == Shape::kSegment) return 0;  // it is never split
   const std::int64_t held = state * (variant.shape == Shape::kColumn ? variant.width : 1);
   if (variant.shape == Shape::kRagged && held <= 16)
     return static_cast<std::uint8_t>(tuning.groups_per_core + 1);
-  // A row has few packs in flight, and a tile's narrow values wait in threadgroup memory. Both
-  // leave more registers for states.
-  const bool is_roomy = variant.shape == Shape::kRow || (variant.shape == Shape::kTile && item < 8);
-  const std::int64_t large = tuning.large_state * (is_roomy ? 2 : 1);
-  const std::int64_t quarters = held < large ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
+  // A row has few packs in flight, and a tile's values wait in threadgroup memory. Both leave more
+  // registers for states.
+  const bool is_roomy = variant.shape == Shape::kRow || variant.shape == Shape::kTile;
+  const bool is_small = is_roomy ? held <= 2 * tuning.large_state : held < tuning.large_state;
+  const std::int64_t quarters = is_small ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
   return static_cast<std::uint8_t>(ceil_div(tuning.groups_per_core * quarters, 4));
 }
 
@@ -87,6 +115,11 @@ bool Planner::is_small() const {
 
 bool Planner::is_middling() const {
   return plan.outputs * plan.length <= tuning.middling_bytes / traffic(1);
+}
+
+bool Planner::is_busy() const {
+  const bool is_costly = is_heavy() || launch.variant.shape == Shape::kTile;
+  return item <= tuning.busy_item && is_costly && !is_middling();
 }
 
 Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.origin); }
@@ -128,8 +161,7 @@ kernels::HoppingWalk Planner::add_hopping_walk(const Axes& axes) {
 }
 
 void Planner::set_grid(std::int64_t groups, std::int64_t slots, std::int64_t lanes) {
-  std::uint8_t& resident = launch.variant.resident =
-      resident_groups(tuning, launch.variant, item, state);
+  std::uint8_t& resident = launch.variant.resident = resident_groups(tuning, launch.variant, state);
   // A thread has several places in flight, and in 64 bits each takes two registers.
   const bool heavy_row = launch.variant.shape == Shape::kRow && is_heavy();
   if (huge && launch.variant.shape == Shape::kColumn && resident > 2) --resident;
@@ -150,21 +182,7 @@ void Planner::split(std::int64_t steps) {
   const std::int64_t row_bytes = slots * state;
   const std::int64_t most =
       std::min({steps, bytes / tuning.split_bytes, kMostPartialBytes / (groups * row_bytes)});
-  const std::int64_t wave = std::int64_t{traits.cores} * launch.variant.resident;
-  const std::int64_t merge_bytes = tuning.merge_wait + tuning.merge_cost * state + 4 * row_bytes;
-  const auto cost = [&](std::int64_t splits) {
-    const std::int64_t merge = splits == 1 ? 0 : std::min(merge_bytes, bytes / 4);
-    // Threadgroups differ in speed, and the slowest of the last wave ends a tenth late.
-    const double waves = static_cast<double>(ceil_div(groups * splits, wave)) + 0.1;
-    return waves * static_cast<double>(ceil_div(bytes, splits) + merge);
-  };
-  // Not two or three waves: a core may fit more threadgroups than it was asked to, and the few that
-  // were then left over could not keep the memory busy.
-  std::int64_t splits = 1;
-  for (const std::int64_t waves : {1, 4, 5, 6, 8}) {
-    const std::int64_t filling = std::min(waves * wave / groups, most);
-    if (filling > 1 && cost(filling) < cost(splits)) splits = filling;
-  }
+  const std::int64_t splits = cheapest_splits(*this, groups, bytes, row_bytes, most);
   if (splits < 2) return;
 
   const std::int64_t each = std::max<std::int64_t>(tuning.fan_in_bytes / state, 4);

@@ -59,6 +59,8 @@ struct Planner {
   bool is_small() const;
   // Whether a merge across cores would still be much of its time.
   bool is_middling() const;
+  // Whether arithmetic, and not memory, sets the time. Comes after the choice of a variant.
+  bool is_busy() const;
   // Where the first value is, counted from the bindings.
   Offsets origin() const;
 
@@ -90,7 +92,6 @@ std::int64_t longest_segment(const Tuning& tuning, std::int64_t bytes);
 std::uint8_t segment_reads(std::int64_t length);
 // How many values a segment's reads take at once, if they are contiguous and aligned.
 std::uint8_t segment_width(std::int64_t item, std::int64_t length);
-std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t item,
-                             std::int64_t state);
+std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::int64_t state);
 
 }  // namespace nr::gpu

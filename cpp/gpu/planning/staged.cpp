@@ -1,17 +1,18 @@
 // The shapes that read from a tile in threadgroup memory.
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "core/errors.h"
 #include "gpu/operands.h"
-#include "gpu/planning/batching.h"
+#include "gpu/planning/lines.h"
 #include "gpu/planning/tile.h"
 
 namespace nr::gpu {
 namespace {
 
 constexpr std::int64_t kNoLimit = std::numeric_limits<std::int64_t>::max();
+// Of values that a thread can hold in registers.
+constexpr std::int64_t kSegmentBytes = 128;
 
 TileLimits limits_of(const Variant& variant, bool whole) {
   return {0, variant.memory_kib * std::int64_t{1024}, kNoLimit, kNoLimit, whole};
@@ -34,7 +35,7 @@ bool has_packed_segments(const Planner& p, std::int64_t width) {
 }  // namespace
 
 std::int64_t longest_segment(const Tuning& tuning, std::int64_t bytes) {
-  const std::int64_t in_registers = kernels::kBatchBytes / bytes;
+  const std::int64_t in_registers = kSegmentBytes / bytes;
   return std::min(tuning.segment_length,
                   std::max<std::int64_t>(in_registers, kernels::kExactSegment));
 }
@@ -49,7 +50,8 @@ std::uint8_t segment_width(std::int64_t item, std::int64_t length) {
   return static_cast<std::uint8_t>(std::min(length & -length, kPackBytes / item));
 }
 
-// An eighth more than the values leaves room for padding. The tile kernel may hold two.
+// An eighth more than the values leaves room for padding. The tile kernel, whose threads
+// have more to do for each tile, takes half as much again.
 Variant staged_variant(const Traits& traits, Shape shape) {
   const std::int64_t bytes =
       tuning_for(traits.vendor).tile_bytes * (shape == Shape::kTile ? 12 : 9) / 8;
@@ -87,22 +89,17 @@ void plan_segments(Planner& p) {
 }
 
 void plan_tiles(Planner& p) {
-  Variant& variant = p.launch.variant = staged_variant(p.traits, Shape::kTile);
-  TileLimits limits = limits_of(variant, false);
-  // Several states share a batch's lanes, which then stay in registers.
-  const bool wide_lanes = p.job.recipe.states.size() > 1 && p.state > 24;
-  limits.batch = kernels::kBatchBytes / std::max<std::int64_t>(p.item, wide_lanes ? 8 : 4);
+  p.launch.variant = staged_variant(p.traits, Shape::kTile);
+  TileLimits limits = limits_of(p.launch.variant, false);
+  limits.streams = true;
   Tile tile = plan_tile(p, limits);
   if (tile.reduced.inside.empty()) {
     tile.reduced.inside.push_back({1, {}, Role::kReduced});
     tile.reduced.short_size = 1;
   }
-  const std::array<Axes, 2> sizes{tile.reduced.inside, shortened(tile.reduced)};
-  const std::int64_t length = count_of(sizes[0]);
+  const std::int64_t length = count_of(tile.reduced.inside);
   const std::int64_t slots = std::min<std::int64_t>(tile.args.outputs[0], kThreads);
   const std::int64_t lanes = std::clamp<std::int64_t>(length / 4, 1, kThreads / slots);
-  const Batching batching = choose_batching(p, tile, slots, lanes, limits.batch);
-  variant.reads = static_cast<std::uint8_t>(batching.length);
 
   auto& args = p.launch.shape.emplace<kernels::TileReduceArgs>();
   args.tile = tile.args;
@@ -113,7 +110,7 @@ void plan_tiles(Planner& p) {
   }
   args.tiles = p.add_walk(tiles);
   args.tile_count = count_of(tiles);
-  for (int i = 0; i < 2; ++i) args.batches[i] = batches_of(p, sizes[i], batching);
+  args.lines = plan_lines(p, tile, slots, lanes);
 
   p.set_grid(count_of(tile.kept.tiles), slots, lanes);
   p.split(count_of(tiles));
@@ -148,7 +145,7 @@ void plan_ragged(Planner& p) {
   p.launch.shape =
       kernels::RaggedReduceArgs{.tile = tile.args,
                                 .step = step_of(with_role(p.plan.axes, Role::kRagged)[0].step),
-                                .along = step_of(along.step),
+                                .along = pace_of(along.step),
                                 .runs = static_cast<std::uint64_t>(runs),
                                 .first_offset = static_cast<std::uint64_t>(skew - reach),
                                 .offset_step = static_cast<std::uint64_t>(offsets.strides[0]),

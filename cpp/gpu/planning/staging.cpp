@@ -8,14 +8,13 @@ namespace {
 
 // Memory is fetched in sectors of this size, so a smaller gap is read whether it is copied or not.
 constexpr std::int64_t kSectorBytes = 32;
-constexpr std::int64_t kTeamPacks = std::int64_t{kernels::kCopyTeam} * kernels::kCopiesTogether;
 
 struct Layout {
   FixedVector<std::int64_t, kMaxRank + 2> steps;  // in the copy, for each axis of the tile
   Axes rows;             // the axes that are walked, with input and output steps
   std::int64_t run = 0;  // bytes that are copied together
   std::int64_t bytes = 0;
-  bool long_runs = false;  // teams share each, and its copy lies as it does in cache lines
+  bool long_runs = false;  // the copy of each lies as it does in cache lines
 };
 
 std::int64_t most_packs(std::int64_t run) { return ceil_div(run + kPackBytes - 1, kPackBytes); }
@@ -122,21 +121,12 @@ kernels::Stage plan_stage(Planner& planner, Axes& tile, const Staged& array, std
     pieces.push_back({count, {.input = from, .output = to}, Role::kKept});
   };
   std::int64_t grain = plain ? array.item : 1;
-  std::int64_t shared_packs = 0;
-  std::int64_t teams = 0;  // for each long run
   if (has_runs) {
     grain = kPackBytes;
     // Runs start at multiples of `unit` from the origin, and so at most this far into a pack.
     const std::int64_t unit = std::gcd(kPackBytes, drift | drift_of(layout.rows).input);
     const std::int64_t skew = kPackBytes - unit + origin % unit;
-    const std::int64_t packs = ceil_div(skew + layout.run, grain);
-    if (layout.long_runs) {
-      shared_packs = packs;
-      teams = std::max<std::int64_t>(kThreads / kernels::kCopyTeam / count_of(layout.rows), 1);
-      pieces.push_back({teams, {.index = kTeamPacks}, Role::kKept});
-    } else {
-      add_pieces(packs, grain, grain);
-    }
+    add_pieces(ceil_div(skew + layout.run, grain), grain, grain);
   } else if (const std::int64_t part = array.swapped_bytes; part > 0) {
     add_pieces(part, 1, -1);
     add_pieces(array.item / part, part, part);
@@ -149,15 +139,12 @@ kernels::Stage plan_stage(Planner& planner, Axes& tile, const Staged& array, std
   std::int64_t highest = 0;
   for (const Axis& axis : pieces)
     (axis.step.input < 0 ? lowest : highest) += axis.step.input * (axis.size - 1);
-  kernels::HoppingWalk walk = planner.add_hopping_walk(pieces);
-  if (teams > 0) walk.stride = static_cast<std::uint32_t>(teams * kTeamPacks);
-  return {.pieces = walk,
+  return {.pieces = planner.add_hopping_walk(pieces),
           .lowest = static_cast<std::uint64_t>(lowest),
           .highest = static_cast<std::uint64_t>(highest),
           .count = static_cast<std::uint32_t>(count_of(pieces)),
           .grain = static_cast<std::uint32_t>(grain),
-          .packs = static_cast<std::uint32_t>(shared_packs),
-          .skew_mask = static_cast<std::uint32_t>((shared_packs > 0 ? kLineBytes : grain) - 1),
+          .skew_mask = static_cast<std::uint32_t>((layout.long_runs ? kLineBytes : grain) - 1),
           .phase = static_cast<std::uint32_t>(array.binding - start),
           .start = static_cast<std::uint32_t>(start +
                                               std::max<std::int64_t>(array.swapped_bytes - 1, 0)),

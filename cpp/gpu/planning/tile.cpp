@@ -51,11 +51,11 @@ std::int64_t fill(const Planner& p, bool kept, std::int64_t most, Extents& exten
   return count;
 }
 
-// Up to `length` values for each output, such that few places in its lanes' batches stay empty.
-std::int64_t in_full_batches(std::int64_t length, std::int64_t lanes, std::int64_t longest) {
-  const std::int64_t batches = lanes * ceil_div(std::max<std::int64_t>(length / lanes, 1), longest);
-  const std::int64_t each = (length / batches + 1) / kernels::kBatchGrain * kernels::kBatchGrain;
-  return each > 0 ? std::min(length, batches * each) : length;
+// Up to `length` values for each output, such that few places in its lanes' lines stay empty.
+std::int64_t in_full_parts(std::int64_t length, std::int64_t lanes) {
+  const std::int64_t unit = length >= 64 * lanes ? 8 : +kernels::kBatchGrain;
+  const std::int64_t each = (length / lanes + 1) / unit * unit;
+  return each > 0 ? std::min(length, lanes * each) : length;
 }
 
 Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t values) {
@@ -65,16 +65,17 @@ Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t val
       outputs_within(p, p.is_small() ? 32 : p.tuning.run_bytes / (is_middling ? 2 : 1));
   std::int64_t outputs = values / std::max<std::int64_t>(p.plan.length, 1);
   if (outputs < fewest && !limits.whole) {
-    // With two values for each thread in a row, a tile has rows enough for long batches.
+    // With two values for each thread in a row, a tile has rows enough for long lines.
     const std::int64_t longest_run =
         std::min(8 * p.tuning.run_bytes, (p.is_heavy() ? 2 : 8) * kThreads * p.item);
     const std::int64_t spread =
         is_middling ? std::max(p.plan.outputs / p.traits.cores, p.is_small() ? 0 : kThreads / 4)
                     : kThreads;
     outputs = std::clamp(spread, fewest, std::max(fewest, outputs_within(p, longest_run)));
-  } else if (limits.batch > 0 && outputs > kThreads && p.is_heavy()) {
-    outputs -= outputs % kThreads;  // no thread idles through the last round
+  } else if (limits.streams && outputs > kThreads && p.is_heavy()) {
+    outputs -= outputs % (kThreads / 4);  // no SIMD group is part idle in the last round
   }
+  outputs = std::max(outputs, limits.least_outputs);
   Extents extents;
   extents.resize(p.plan.axes.size());
   outputs =
@@ -82,8 +83,8 @@ Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t val
            extents);
   std::int64_t length =
       limits.whole ? p.plan.length : std::min(values / outputs, limits.most_length);
-  if (limits.batch > 0 && length < p.plan.length) {
-    length = in_full_batches(length, std::max<std::int64_t>(kThreads / outputs, 1), limits.batch);
+  if (limits.streams && length < p.plan.length) {
+    length = in_full_parts(length, std::max<std::int64_t>(kThreads / outputs, 1));
   }
   fill(p, false, length, extents);
   return extents;
@@ -126,20 +127,11 @@ std::int64_t groups_for(const Axes& axes, const Extents& extents) {
 
 // A tile of up to `values` values.
 Extents largest_fit(const Planner& p, const TileLimits& limits, std::int64_t values) {
-  std::int64_t room = limits.end - limits.start;
+  const std::int64_t room = limits.end - limits.start;
   const std::int64_t slack = (kLineBytes + 2 * kPackBytes) * (p.masked ? 2 : 1);
-  const auto most_values = [&] { return (room - slack) / p.traffic(1); };
-  values = std::min(values, most_values());
-  for (bool may_halve = limits.batch > 0;;) {
+  values = std::min(values, (room - slack) / p.traffic(1));
+  for (;;) {
     const Extents extents = extents_for(p, limits, values);
-    if (may_halve && cuts_reductions(p.plan.axes, extents)) {
-      may_halve = false;
-      room /= 2;
-      if (values > most_values()) {
-        values = most_values();
-        continue;
-      }
-    }
     const Axes inside = inside_of(p.plan.axes, extents);
     const std::int64_t needed = room_for(p, inside, staged_input(p, limits)) +
                                 (p.masked ? room_for(p, inside, staged_mask(p, limits)) : 0);
@@ -153,21 +145,24 @@ Extents choose_extents(const Planner& p, const TileLimits& limits) {
   const std::int64_t all = p.plan.outputs * p.plan.length;
   const std::int64_t values =
       std::max(all / (2 * p.traits.cores), p.tuning.least_tile_bytes / p.traffic(1));
-  if (limits.batch == 0)
+  if (!limits.streams)
     return largest_fit(p, limits, std::min(values, p.tuning.tile_bytes / p.traffic(1)));
 
   const Extents largest = largest_fit(p, limits, values);
-  const std::int64_t wave =
-      p.traits.cores * resident_groups(p.tuning, p.launch.variant, p.item, p.state);
+  const std::int64_t wave = p.traits.cores * resident_groups(p.tuning, p.launch.variant, p.state);
   const std::int64_t groups = groups_for(p.plan.axes, largest);
   if (cuts_reductions(p.plan.axes, largest)) {
-    if (2 * groups <= wave || groups >= wave) return largest;  // splits will even these out
+    // Splits will even these out. Narrower tiles would leave threads idle, which a busy job needs.
+    if (2 * groups <= wave || groups >= wave || p.is_busy()) return largest;
     TileLimits narrower = limits;
     narrower.most_outputs = round_up(ceil_div(p.plan.outputs, wave), 32);
     const Extents even = largest_fit(p, narrower, values);
     return groups_for(p.plan.axes, even) <= wave ? even : largest;
   }
   if (groups <= wave || groups > 4 * wave) return largest;
+  TileLimits wider = limits;
+  wider.least_outputs = ceil_div(p.plan.outputs, wave);
+  if (wider.least_outputs <= p.tuning.few_outputs) return largest_fit(p, wider, values);
   // Tiles come out a little smaller than they are asked to be.
   const Extents even = largest_fit(p, limits, all / round_up(groups, wave) * 9 / 8 + 1);
   return cuts_reductions(p.plan.axes, even) ? largest : even;

@@ -29,9 +29,8 @@ struct TileLimits {
   std::int64_t most_length;
   bool whole;  // a tile must hold whole reductions
   bool padded = true;
-  // If not 0, the tiles along reduced axes take turns in halves of the memory, and are read in
-  // batches of up to this many values.
-  std::int64_t batch = 0;
+  std::int64_t least_outputs = 1;
+  bool streams = false;  // a threadgroup reads one tile after another, in lines
 };
 
 Tile plan_tile(Planner& planner, const TileLimits& limits);
