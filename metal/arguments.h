@@ -178,7 +178,7 @@ enum { kLongestPart = 16, kLongestLine = 128 };
 // table in half the instructions that it would take to multiply.
 struct Pace {
   Step step;
-  Step row;  // a line may go on in further rows of the same length
+  Step row;  // to the next of a line's rows, which are all as long
   i32 input[kLongestPart], mask[kLongestPart];
 };
 

@@ -34,19 +34,31 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
     return {rank < 0 ? Fold::nowhere() : B::position(batch, greater(rank, 0)), best};
   }
 
+  // Bools come as their bits, and all true ones are level.
+  template <class Extreme, bool Decisive>
+  NR_INLINE static i32 level_of(Logical<Extreme, Decisive>, i32 x, i32 one) {
+    return lesser(x, one);
+  }
+  template <class Extreme>
+  NR_INLINE static i32 level_of(Extreme, i32 x, i32) {
+    return x;
+  }
+
   // A narrow integer and its rank fit in one word, whose least is the answer.
   template <class B>
   NR_INLINE static State scan_keys(B batch) {
     const i32 none = Limits<i32>::highest();
-    // A factor that the compiler cannot know takes one instruction, where shifts would take three.
-    const i32 sign = Maximum ? -1 : 1, factor = sign * kBatchLimit + i32(batch.batch.zero);
+    // With constants that the compiler cannot know, a key takes one instruction and a truth
+    // another. It would turn them into shifts and tests, which take more.
+    const i32 sign = Maximum ? -1 : 1, zero = i32(batch.batch.zero);
     i32 key = none;
     NR_UNROLL
     for (int i = 0; i < B::count(batch); ++i) {
-      const i32 next = i32(real_value(B::value(batch, i))) * factor + i;
+      const i32 x = level_of(Join(), i32(real_value(B::value(batch, i))), 1 + zero);
+      const i32 next = x * (sign * kBatchLimit + zero) + i;
       key = lesser(key, B::keeps(batch, i) ? next : none);
     }
-    if (key == none) return Fold::identity();
+    if (!B::dense && key == none) return Fold::identity();
     const i32 rank = key & (kBatchLimit - 1);
     const i32 best = sign * ((key - rank) / kBatchLimit);
     return {B::position(batch, rank), splat<V>(best)};
@@ -59,7 +71,8 @@ struct Growth<FirstExtreme<V, Join, Maximum>> {
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    return Fold::merge(s, start(batch));
+    const State next = Fold::merge(s, start(batch));
+    return {next.index, next.value};  // a plain copy would keep each byte of padding in a register
   }
 };
 

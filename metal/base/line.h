@@ -1,5 +1,6 @@
 // Lines: any number of values that lie a fixed step apart in a staged tile. A loop reads them a
-// part at a time, so that one short kernel serves every length.
+// part at a time, so that one short kernel serves every length. A short line may go on in further
+// rows, which then share what it costs to find it and to add it to a state.
 namespace nr {
 namespace kernels {
 
@@ -28,6 +29,7 @@ struct InTile {
     if (!J::masked) return has(v, i);
     return has(v, i) & (peek<u8>(v.mask + offset(v, v.along->mask, i), 0) != 0);
   }
+  // Rows are seldom so short that three of them make a poor sample.
   NR_INLINE static InTile sample(InTile v) {
     return {v.input, v.mask, v.along, lesser(v.length, +kSampleLength), lesser(v.rows, 3)};
   }

@@ -87,7 +87,8 @@ NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding whic
   const bool in_packs = (stage.grain == 16) &
                         holds<16>(array, aligned<16>(from + Index(stage.lowest))) &
                         holds<16>(array, aligned<16>(from + Index(stage.highest)));
-  // Segment kernels run so many to a core that little of its first-level cache is left.
+  // Long runs lie alike in the cache lines of both ends, and need no first-level cache. Segment
+  // kernels run so many to a core that little of it is left.
   const bool cached = C::Job::resident > 0 && stage.skew_mask < 16;
   NR_NO_UNROLL
   for (u32 first = c.id; first < stage.pieces.stride; first += kThreads) {

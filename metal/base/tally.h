@@ -199,6 +199,11 @@ struct Reading<Joined<V, Both<And, Or>, Twice>, boolean> {
   using Type = u8;
 };
 
+template <class V, class Join, bool Maximum>
+struct Reading<FirstExtreme<V, Join, Maximum>, boolean> {
+  using Type = u8;
+};
+
 // One op's state. If AsOnHost it keeps the host's layout, as a seed or a record must.
 template <class Rule, NanPolicy Nan, bool AsOnHost>
 struct Tally {

@@ -44,7 +44,7 @@ MISLEADING_SAMPLES = {
 
 @pytest.mark.sweep(2, pattern=MISLEADING_SAMPLES, length=[40, 120, 1000], axis=[0, 1])
 def test_moments_whose_first_values_mislead(backend, rng, pattern, length, axis):
-    """The CPU guesses a center from a few values of each run."""
+    """A center is guessed from a few values of each run."""
     run = MISLEADING_SAMPLES[pattern](np.arange(length))
     a = np.stack([run * scale for scale in 1 + rng.random(96)], 1 - axis).astype(np.float32)
     exact = a.astype(float)
@@ -52,6 +52,27 @@ def test_moments_whose_first_values_mislead(backend, rng, pattern, length, axis)
     np.testing.assert_allclose(got[0], exact.mean(axis), SUM_BOUND * 2**-23)
     np.testing.assert_allclose(got[1], exact.var(axis), VAR_BOUND * 2**-23)
     np.testing.assert_array_equal(got[2:], [a.min(axis), a.max(axis)])
+
+
+# Arrays so large that each of a GPU's threads has a long line of values, or several rows of one.
+LINES = {
+    "columns": ((90, 1), 70_002, 1),
+    "rows": ((1, 95), 70_002, 0),
+    "two_short_axes": ((6, 7), 150_002, 1),
+}
+
+
+@pytest.mark.huge
+@pytest.mark.sweep(1, pattern=MISLEADING_SAMPLES, layout=LINES, dtype=["float16", "float32"])
+def test_long_lines_whose_first_values_mislead(backend, pattern, layout, dtype):
+    shape, count, kept = LINES[layout]
+    run = (MISLEADING_SAMPLES[pattern](np.arange(np.prod(shape))) / 16).astype(dtype)
+    runs = np.stack([run, np.where(np.arange(run.size) < 22, np.nan, run)]).reshape(2, *shape)
+    a = np.ascontiguousarray(np.moveaxis(np.tile(runs, (count // 2, 1, 1)), 0, kept))
+    axes = tuple({0, 1, 2} - {kept})
+    got = backend.call("nanvar", a, axis=axes, dtype=np.dtype(np.float32))
+    exact = np.nanvar(runs.astype(float), (1, 2))
+    np.testing.assert_allclose(got, np.tile(exact, count // 2), VAR_BOUND * 2**-23)
 
 
 @pytest.mark.sweep(2, op=["var", "std"], dtype=["int32", "uint32", "int64", "uint64"])

@@ -45,9 +45,8 @@ Axis in_packs(const Axis& axis, std::int64_t width) {
 std::int64_t team_for(const Planner& p, std::int64_t packs) {
   const std::int64_t each = p.tuning.row_packs * (p.state > 16 ? 2 : 1);
   const std::int64_t line = kLineBytes / kPackBytes;
-  const std::int64_t neighbours = p.state >= p.tuning.sector_state ? line / 4
-                                  : p.state >= 16                  ? line / 2
-                                                                   : line;
+  const bool is_costly = p.state >= p.tuning.sector_state || p.is_busy(Shape::kRow);
+  const std::int64_t neighbours = is_costly ? line / 4 : p.state >= 16 ? line / 2 : line;
   std::int64_t team =
       std::max({power_below(packs / each), std::min(power_below(packs / p.tuning.row_packs), line),
                 std::min(power_below(packs / kRowReads), neighbours)});
@@ -77,10 +76,10 @@ bool try_rows(Planner& p) {
   const bool crowded = regular && p.item <= 2 && row.size >= 16;
   // Where an output has many rows, a thread that meets the end of one holds up its SIMD group.
   const std::int64_t odd_bytes = p.tuning.odd_row_bytes * (!whole && reduced.size() > 1 ? 8 : 1);
-  if (p.plan.axes.size() > 1 && !crowded &&
-      row.size * p.item < (regular ? p.tuning.row_bytes : odd_bytes)) {
-    return false;
-  }
+  const bool is_short = row.size * p.item < (regular ? p.tuning.row_bytes : odd_bytes);
+  // Cutting packs from parts takes instructions, which the largest states cannot spare.
+  const bool is_laboured = !regular && p.is_busy(Shape::kRow) && p.state > p.tuning.large_state;
+  if (p.plan.axes.size() > 1 && !crowded && (is_short || is_laboured)) return false;
 
   reduced[0] = in_packs(row, width);
   reduced[0].step.output = width;

@@ -26,7 +26,7 @@ std::int64_t cheapest_splits(const Planner& p, std::int64_t groups, std::int64_t
   const std::int64_t resident = p.launch.variant.resident;
   const std::int64_t wave = cores * resident;
   const std::int64_t work = p.tuning.merge_cost * p.state;
-  const bool is_busy = p.is_busy();
+  const bool is_busy = p.is_busy(p.launch.variant.shape);
   // A busy core does not wait for a merge, and takes as long as all of its threadgroups need.
   const std::int64_t merge = std::min(
       is_busy ? work / 2 + row_bytes : p.tuning.merge_wait + work + 4 * row_bytes, bytes / 4);
@@ -117,9 +117,8 @@ bool Planner::is_middling() const {
   return plan.outputs * plan.length <= tuning.middling_bytes / traffic(1);
 }
 
-bool Planner::is_busy() const {
-  const bool is_costly = is_heavy() || launch.variant.shape == Shape::kTile;
-  return item <= tuning.busy_item && is_costly && !is_middling();
+bool Planner::is_busy(Shape shape) const {
+  return item <= tuning.busy_item && (is_heavy() || shape == Shape::kTile) && !is_middling();
 }
 
 Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.origin); }

@@ -59,8 +59,8 @@ struct Planner {
   bool is_small() const;
   // Whether a merge across cores would still be much of its time.
   bool is_middling() const;
-  // Whether arithmetic, and not memory, sets the time. Comes after the choice of a variant.
-  bool is_busy() const;
+  // Whether arithmetic, and not memory, would set the time of such a kernel.
+  bool is_busy(Shape shape) const;
   // Where the first value is, counted from the bindings.
   Offsets origin() const;
 

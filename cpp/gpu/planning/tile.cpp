@@ -73,7 +73,8 @@ Extents extents_for(const Planner& p, const TileLimits& limits, std::int64_t val
                     : kThreads;
     outputs = std::clamp(spread, fewest, std::max(fewest, outputs_within(p, longest_run)));
   } else if (limits.streams && outputs > kThreads && p.is_heavy()) {
-    outputs -= outputs % (kThreads / 4);  // no SIMD group is part idle in the last round
+    const std::int64_t last_round = outputs % kThreads;
+    if (last_round < kThreads * 3 / 4) outputs -= last_round;  // too many threads would idle
   }
   outputs = std::max(outputs, limits.least_outputs);
   Extents extents;
@@ -153,7 +154,7 @@ Extents choose_extents(const Planner& p, const TileLimits& limits) {
   const std::int64_t groups = groups_for(p.plan.axes, largest);
   if (cuts_reductions(p.plan.axes, largest)) {
     // Splits will even these out. Narrower tiles would leave threads idle, which a busy job needs.
-    if (2 * groups <= wave || groups >= wave || p.is_busy()) return largest;
+    if (2 * groups <= wave || groups >= wave || p.is_busy(Shape::kTile)) return largest;
     TileLimits narrower = limits;
     narrower.most_outputs = round_up(ceil_div(p.plan.outputs, wave), 32);
     const Extents even = largest_fit(p, narrower, values);
