@@ -214,6 +214,7 @@ struct RaggedReduceArgs {
 };
 
 // Kernels with 32-bit indices take few digits, since each call copies its arguments several times.
+// Most launches need none, and their kernels are the quicker to compile.
 enum { kFewDigits = 6, kManyDigits = 40 };
 
 template <class Shape, int Digits>
@@ -221,7 +222,7 @@ struct Arguments {
   Call call;
   Grid grid;
   Shape shape;
-  Digit digits[Digits];
+  Digit digits[Digits > 0 ? Digits : 1];
 };
 
 // The most bytes of states that a thread passes through threadgroup memory at once.

@@ -32,7 +32,10 @@ std::vector<Variant> plain_variants(const Traits& traits, const Job& job) {
       variants.push_back({.shape = Shape::kRow, .reads = reads, .alignment = alignment});
     }
   }
-  for (Variant& variant : variants) variant.resident = resident_groups(tuning, variant, state);
+  for (Variant& variant : variants) {
+    variant.resident = resident_groups(tuning, variant, state);
+    variant.digits = kernels::kFewDigits;
+  }
   return variants;
 }
 

@@ -81,8 +81,7 @@ std::size_t write_arguments(const LaunchPlan& plan, std::byte* block) {
   append(&plan.call, sizeof plan.call);
   append(&plan.grid, sizeof plan.grid);
   std::visit([&](const auto& shape) { append(&shape, sizeof shape); }, plan.shape);
-  const int digits = plan.variant.wide ? int{kernels::kManyDigits} : int{kernels::kFewDigits};
-  append(plan.digits.data(), digits * sizeof(kernels::Digit));
+  append(plan.digits.data(), std::max<int>(plan.variant.digits, 1) * sizeof(kernels::Digit));
   return size;
 }
 

@@ -80,10 +80,10 @@ std::string job_of(const Job& job, const Variant& variant) {
         "Answer", {to_string(i), rule_of(recipe, *answer.info), to_string(answer.state),
                    counter_of(recipe, answer.counter), type_of(job.reduction.outputs[i].dtype)}));
   }
-  return instance("Job",
-                  {variant.wide ? "u64" : "u32", type_of(job.reduction.input.dtype),
-                   type_of(recipe.element), to_string(options_of(job)), to_string(variant.resident),
-                   nested("Tallies", tallies), nested("Answers", answers)});
+  return instance(
+      "Job", {variant.wide ? "u64" : "u32", type_of(job.reduction.input.dtype),
+              type_of(recipe.element), to_string(options_of(job)), to_string(variant.resident),
+              to_string(variant.digits), nested("Tallies", tallies), nested("Answers", answers)});
 }
 
 std::string shape_of(const std::string& job, const Variant& variant) {

@@ -25,7 +25,8 @@ struct Variant {
   std::uint8_t memory_kib = 0;
   // Of packs: 16 if they are aligned, and else 8, 4 or 1. Of offsets: 16 if plain, and else 1.
   std::uint8_t alignment = 0;
-  bool wide = false;  // 64-bit indices, and many digits
+  std::uint8_t digits = 0;  // that its arguments have room for
+  bool wide = false;        // 64-bit indices
   DType offsets = DType::kBool;
 
   bool operator==(const Variant&) const = default;

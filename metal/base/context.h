@@ -18,7 +18,8 @@ namespace kernels {
 
 // Values are read as Stored and cast to Element. Tally grows their state, and Answer writes it.
 // A core should have registers for Resident threadgroups; 0 leaves that to the compiler.
-template <class I, class S, class E, int Options, int Resident, class T, class A>
+// Walks may have Digits in all, beyond their innermost.
+template <class I, class S, class E, int Options, int Resident, int Digits, class T, class A>
 struct Job {
   using Index = I;
   using Stored = S;
@@ -30,7 +31,7 @@ struct Job {
     options = Options,
     resident = Resident,
     masked = (Options & kMasked) != 0,
-    digits = sizeof(I) == 4 ? int(kFewDigits) : int(kManyDigits)
+    digits = Digits
   };
 };
 

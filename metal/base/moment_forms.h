@@ -62,13 +62,14 @@ template <class V>
 struct Growth<Moments<V>> {
   using Fold = Moments<V>;
   using State = typename Fold::State;
+  using Sums = typename Fold::Sums;
 
   template <class B>
   NR_INLINE static B afresh_if_masked(B batch) {
     return pick(B::masked != 0, afresh(batch), batch);
   }
   template <class B>
-  NR_INLINE static typename Fold::Sums sums_about(V center, B batch) {
+  NR_INLINE static Sums sums_about(V center, B batch) {
     const auto sums = fold<typename Fold::Together>(batch, Deviations<V>{center});
     return {sums.first, Real<V>(sums.second)};
   }
@@ -112,28 +113,43 @@ struct Growth<Moments<V>> {
     return start(batch, typename About<V>::Tag());
   }
 
-  // One pass, about the running mean, or for a thread's first batch about that of a sample. It is
-  // kept unless more has cancelled than the op allows for, which is seldom so for any thread of a
-  // SIMD group. The same code then goes over the batch again, about better centers.
+  // It is finite, even where the mean of the largest numbers would round up.
+  template <class B>
+  NR_INLINE static V rough_mean(B batch) {
+    const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Shrunk());
+    const Real<V> share = reciprocal(units_of(sums));
+    const V mean = scaled(sums.first, share);
+    return if_finite(mean, mean, finite_or_zero(scaled(sums.first, share * Real<V>(0.999f))));
+  }
+  // What a state of only a few values would add to such sums.
+  NR_INLINE static Sums sums_of(State s, V center) {
+    const V gap = Fold::mean_less(s, center), pull = scaled(gap, s.count.total);
+    const Real<V> squares = lesser(magnitude(dot(pull, gap)), infinity<Real<V>>());
+    return {{pull, Fold::m2(s) + squares}, s.count.total};
+  }
+
+  // One pass, about the running mean, or for a thread's first batch about that of a sample. Over
+  // half can cancel only if the batch outweighs the state, and then seldom does, for any thread of
+  // a SIMD group. The same code then takes both again, about the mean that it has found.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    if (s.count.total == 0) {
-      const Pair<V, f32> sums = fold<Both<Add, Add>>(first_few(batch), Shrunk());
-      s.mean = exactly(finite_or_zero(scaled(sums.first, reciprocal(units_of(sums)))));
-    }
+    if (s.count.total == 0) s.mean = exactly(rough_mean(first_few(batch)));
     V center = finite_or_zero(s.mean.total);
     NR_NO_UNROLL
     for (int pass = 0;; ++pass) {
-      const auto sums = sums_about(center, afresh(batch, pass));
-      if (pass == 0) {
-        const State next = Fold::plus_sums(s, sums);
-        const Real<V> squares = sums.first.second;
-        if (!(next.m2.total + next.m2.total < squares || squares == infinity<Real<V>>()))
-          return next;
-      } else if (pass == 2 || !Fold::cancels(sums)) {
-        return Fold::merge(s, Fold::from_sums(center, sums));
+      Sums sums = sums_about(center, afresh(batch, pass));
+      State base = s;
+      if (pass > 0) {
+        sums = Fold::Together::of(sums, sums_of(s, center));
+        base = Fold::identity();
+        base.mean = exactly(center);
       }
-      center = Fold::better_center(center, sums);
+      const State next = Fold::plus_sums(base, sums);
+      const Real<V> squares = sums.first.second;
+      const bool is_poor =
+          next.m2.total + next.m2.total < squares || squares == infinity<Real<V>>();
+      if (!is_poor || sums.second <= base.count.total || pass == 2) return next;
+      center = finite_or_zero(next.mean.total);
     }
   }
 };

@@ -57,7 +57,9 @@ NR_INLINE void locate_each(thread const C& c, constant Walk& walk, PlaceOf<C> fr
   if (walk.is_nested != 0) {
     follow<Count>(walk.innermost, numbers, places);
     NR_NO_UNROLL
-    for (u32 d = walk.first; d < walk.end; ++d) follow<Count>(c.args->digits[d], numbers, places);
+    for (u32 d = walk.first; C::Job::digits > 0 && d < walk.end; ++d) {
+      follow<Count>(c.args->digits[d], numbers, places);
+    }
   }
   NR_UNROLL
   for (int i = 0; i < Count; ++i) places[i] = moved(places[i], walk.outermost, numbers[i]);

@@ -75,6 +75,15 @@ def test_long_lines_whose_first_values_mislead(backend, pattern, layout, dtype):
     np.testing.assert_allclose(got, np.tile(exact, count // 2), VAR_BOUND * 2**-23)
 
 
+@pytest.mark.sweep(1, dtype=["float32", "float64"], axis=[0, 1])
+def test_constants_at_the_ends_of_the_range_have_no_spread(backend, dtype, axis):
+    """A center that is one place off would take their squares out of range."""
+    limits = np.finfo(dtype)
+    values = np.array([limits.max, -limits.max / 3, 1e-15, 1e-20, limits.smallest_normal], dtype)
+    for length in (37, 1027):
+        assert not backend.call("var", np.stack([values] * length, axis), axis=axis).any()
+
+
 @pytest.mark.sweep(2, op=["var", "std"], dtype=["int32", "uint32", "int64", "uint64"])
 def test_the_spread_of_integers_that_float32_cannot_hold(backend, rng, op, dtype):
     limits = np.iinfo(dtype)

@@ -83,6 +83,10 @@ Compiler Compiler::nvrtc(int capability, int driver_major,
     compiler.api_.binary_size = nvrtc.nvrtcGetPTXSize;
     compiler.api_.binary = nvrtc.nvrtcGetPTX;
   }
+  // These save a twentieth of the time: no texture functions, and no cache beside our own.
+  if (!compiler.version().starts_with("12.")) {
+    compiler.options_.insert(compiler.options_.end(), {"--minimal", "--no-cache"});
+  }
   // NVRTC opens this by name alone, which fails in wheels that give it no run path.
   const std::string builtins = "libnvrtc-builtins.so." + compiler.version();
   dlopen(compiler.file().replace_filename(builtins).c_str(), RTLD_LAZY);

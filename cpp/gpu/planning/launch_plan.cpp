@@ -81,6 +81,13 @@ void plan_fill(Planner& p) {
   p.set_grid(ceil_div(p.plan.outputs, kThreads), kThreads, 1);
 }
 
+std::uint8_t room_for_digits(const Traits& traits, const LaunchPlan& launch) {
+  if (launch.variant.wide) return kernels::kManyDigits;
+  // A kernel for no digits is one more to make. Segment kernels are many, and Apple's are prebuilt.
+  const bool has_twin = launch.variant.shape != Shape::kSegment && traits.vendor != Vendor::kApple;
+  return has_twin && launch.digits.empty() ? 0 : kernels::kFewDigits;
+}
+
 std::string counted(std::uint64_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
@@ -109,6 +116,7 @@ void plan_launch(const Traits& traits, const Job& job, const ReductionPlan& plan
     (is_segment ? plan_segments : plan_tiles)(planner);
   }
   launch.variant.wide = planner.huge || launch.digits.size() > kernels::kFewDigits;
+  launch.variant.digits = room_for_digits(traits, launch);
 }
 
 FixedVector<Pass, 5> passes_of(const LaunchPlan& plan, bool has_tickets) {
