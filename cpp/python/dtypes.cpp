@@ -20,6 +20,7 @@ nb::object descr_named(std::string_view name) {
 
 std::optional<DType> dtype_of(const PyArray_Descr* descr) {
   static_assert(sizeof(long) == 8);
+  static constinit const PyTypeObject* bfloat16_type = nullptr;  // NumPy keeps it alive
   switch (descr->type_num) {
     case NPY_BOOL: return DType::kBool;
     case NPY_INT8: return DType::kInt8;
@@ -40,7 +41,10 @@ std::optional<DType> dtype_of(const PyArray_Descr* descr) {
     case NPY_DATETIME:
     case NPY_TIMEDELTA: return DType::kTime;
     default:
-      if (std::string_view(descr->typeobj->tp_name) != "ml_dtypes.bfloat16") return {};
+      if (descr->typeobj != bfloat16_type) {
+        if (std::string_view(descr->typeobj->tp_name) != "ml_dtypes.bfloat16") return {};
+        bfloat16_type = descr->typeobj;
+      }
       return DType::kBFloat16;
   }
 }

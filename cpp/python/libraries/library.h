@@ -16,6 +16,12 @@ struct Layout {
   std::span<const std::int64_t> strides;  // in elements
 };
 
+// If this wraps, the library will refuse the array.
+inline std::size_t bytes_of(const Layout& layout, std::size_t item_size) {
+  for (const std::int64_t extent : layout.shape) item_size *= extent;
+  return item_size;
+}
+
 class Library {
  public:
   // False if the object is not this library's, or Python must look at it first.

@@ -1,8 +1,10 @@
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "core/errors.h"
 #include "python/dtypes.h"
+#include "python/large_results.h"
 #include "python/libraries/library.h"
 
 namespace nr::python {
@@ -82,10 +84,14 @@ nb::object new_numpy_array(nb::object descr, const Layout& layout, Address& addr
   const bool strided = layout.strides.size() > 1;
   std::array<npy_intp, kMaxRank> shape;
   std::array<npy_intp, kMaxRank> strides;
+  const npy_intp size = PyDataType_ELSIZE(as_descr(descr));
   for (int i = 0; i < rank; ++i) {
     shape[i] = layout.shape[i];
-    if (strided) strides[i] = layout.strides[i] * PyDataType_ELSIZE(as_descr(descr));
+    if (strided) strides[i] = layout.strides[i] * size;
   }
+  std::optional<RecycledMemory> recycled;
+  if (bytes_of(layout, size) >= kLargeResultBytes) [[unlikely]]
+    recycled.emplace();
   nb::object array =
       owned(PyArray_NewFromDescr(&PyArray_Type, as_descr(descr.release()), rank, shape.data(),
                                  strided ? strides.data() : nullptr, nullptr, 0, nullptr));

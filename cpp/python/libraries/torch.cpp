@@ -1,4 +1,5 @@
 // PyTorch through DLPack's C exchange API, which costs no Python calls but skips PyTorch's guards.
+#include "python/large_results.h"
 #include "python/libraries/library.h"
 #include "python/libraries/torch_allocator.h"
 
@@ -48,7 +49,10 @@ class Torch final : public Library {
   }
 
   nb::object allocate(const Array& like, const Layout& layout, Output& output) const override {
-    return allocator_.allocate(like.place, layout, output);
+    nb::object result = allocator_.allocate(like.place, layout, output);
+    if (!like.place)
+      ask_for_huge_pages(output.address.data, bytes_of(layout, size_of(output.dtype)));
+    return result;
   }
 
   // Autograd then notices if it had saved the old values.
