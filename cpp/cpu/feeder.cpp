@@ -128,7 +128,7 @@ bool Feeder::feed_piece(Slab slab, Planes states) {
 bool Feeder::feed_regrouped(const Slab& slab, const LaneMap& values, const LaneMap& mask,
                             Planes states) {
   Slab padded = slab;
-  if (slab.columns.size < program_.lanes) padded.columns = {program_.lanes, {}, Role::kKept};
+  if (slab.columns.size < program_.lanes) padded.columns = {program_.lanes};
   const Source rows = regroup(program_, slab, program_.input, &Offsets::input, values,
                               workspace_.gathered.data(), &padded.ahead);
   if (program_.mask.data == nullptr) return feed_rows(padded, rows, {}, states);
@@ -197,7 +197,7 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .order = program_.reduction.order,
           .fresh = slab.fresh,
           .strip = slab.strip && slab.rows.size > 2 * kStreams,
-          .one_output = slab.columns.role == Role::kReduced,
+          .lineup = slab.lineup,
           .ahead = {ahead.next},
           .spread = in_place};
   if (ahead.bytes > 0) {

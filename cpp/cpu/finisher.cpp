@@ -1,8 +1,10 @@
 #include "cpu/finisher.h"
 
 #include <limits>
+#include <utility>
 
 #include "cpu/items.h"
+#include "cpu/scatter.h"
 #include "cpu/states.h"
 #include "cpu/tuning.h"
 
@@ -29,39 +31,17 @@ void visit_runs(const Axes& axes, int axis, i64 lane_step, Run run, int along, V
   }
 }
 
-template <class Visit>
-void for_each_run_along(const Axes& axes, int along, i64 output, i64 lanes, Visit visit) {
-  visit_runs(axes, axes.size() - 1, lanes, {0, 1, {.output = output}, {}, 1}, along, visit);
-}
-
 // The runs lie along the longest axis, so that there are few of them.
 template <class Visit>
 void for_each_run(const Tile& tile, i64 lanes, Visit visit) {
-  const auto longest = std::ranges::max_element(tile.axes, {}, &Axis::size);
-  for_each_run_along(tile.axes, static_cast<int>(longest - tile.axes.begin()), tile.output, lanes,
-                     visit);
+  const Axes& axes = tile.axes;
+  const auto longest = std::ranges::max_element(axes, {}, &Axis::size) - axes.begin();
+  visit_runs(axes, axes.size() - 1, lanes, {0, 1, {.output = tile.output}, {}, 1},
+             static_cast<int>(longest), visit);
 }
 
-// For a tile that is not one piece of the output. Where it has long pieces, each is a gather.
-void scatter(const Kernels& kernels, const Tile& tile, i64 lanes, const std::byte* answers,
-             i64 size, std::byte* output) {
-  const auto* const along = std::ranges::find_if(tile.axes, [](const Axis& axis) {
-    return std::abs(axis.step.output) == 1 && axis.size >= kShortestGatheredRun;
-  });
-  if (along == tile.axes.end()) {
-    return for_each_run(tile, lanes, [&](const Run& run) {
-      copy_items(output + run.at.output * size, run.step.output * size, answers + run.lane * size,
-                 run.lane_step * size, size, run.count);
-    });
-  }
-  for_each_run_along(
-      tile.axes, static_cast<int>(along - tile.axes.begin()), tile.output, lanes,
-      [&](const Run& run) {
-        const i64 first = run.step.output < 0 ? run.count - 1 : 0;
-        kernels.gather({answers + (run.lane + first * run.lane_step) * size, answers + lanes * size,
-                        size, run.count, run.step.output * run.lane_step * size, nullptr, 1, 0,
-                        output + (run.at.output - first) * size});
-      });
+std::byte* place_of(const Output& output, i64 element) {
+  return output.address.data + element * size_of(output.dtype);
 }
 
 // Branch-free, since empty runs come in no pattern.
@@ -113,15 +93,51 @@ void Finisher::finish(const Tile& tile) {
     fill_states(*info.fold, info.seed(*reduction.initial), tile.spare, lanes);
     program_.states[0].leaves->merge(tile.states, tile.spare, 0, lanes, 0);
   }
-  for (int i = 0; i < program_.recipe.answers.size(); ++i) answer(i, tile, lanes, contiguous);
+  if (bundling_.size > 1) return hold(tile, lanes);
+  for (int i = 0; i < std::ssize(reduction.outputs); ++i) {
+    std::byte* const place = place_of(reduction.outputs[i], tile.output);
+    answer(i, tile, lanes, contiguous ? place : workspace_.held.data());
+    if (contiguous) continue;
+    const i64 size = size_of(reduction.outputs[i].dtype);
+    scatter(program_.kernels,
+            {workspace_.held.data(), size, tile.axes, {1}, pitch_for(lanes * size)}, place);
+  }
 }
 
-void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
+void Finisher::hold(const Tile& tile, i64 lanes) {
+  if (lanes != held_.lanes || tile.output != held_.output + held_.tiles * bundling_.step.output)
+    flush();
+  if (held_.tiles == 0) {
+    held_.axes = tile.axes;
+    held_.lanes = lanes;
+    held_.output = tile.output;
+  }
+  std::byte* bundle = workspace_.held.data();
+  for (int i = 0; i < std::ssize(program_.reduction.outputs); ++i) {
+    const i64 pitch = pitch_for(lanes * size_of(program_.reduction.outputs[i].dtype));
+    answer(i, tile, lanes, bundle + held_.tiles * pitch);
+    bundle += bundling_.size * pitch;
+  }
+  if (++held_.tiles == bundling_.size) flush();
+}
+
+void Finisher::flush() {
+  if (held_.tiles == 0) return;
+  const Axis tiles{std::exchange(held_.tiles, 0), bundling_.step};
+  const std::byte* bundle = workspace_.held.data();
+  for (const Output& output : program_.reduction.outputs) {
+    const i64 size = size_of(output.dtype);
+    const i64 pitch = pitch_for(held_.lanes * size);
+    scatter(program_.kernels, {bundle, size, held_.axes, tiles, pitch},
+            place_of(output, held_.output));
+    bundle += bundling_.size * pitch;
+  }
+}
+
+void Finisher::answer(int which, const Tile& tile, i64 lanes, std::byte* destination) {
   const Reduction& reduction = program_.reduction;
   const Recipe::Answer& answer = program_.recipe.answers[which];
   const Output& output = reduction.outputs[which];
-  const i64 size = size_of(output.dtype);
-  std::byte* const destination = output.address.data + tile.output * size;
   const bool casts = output.dtype != answer.info->unrounded;
 
   Finish finish{.lanes = lanes,
@@ -129,7 +145,7 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
                 .count = static_cast<double>(tile.length),
                 .ddof = reduction.ddof,
                 .order = reduction.order,
-                .answers = contiguous && !casts ? destination : workspace_.answers.data()};
+                .answers = casts ? workspace_.answers.data() : destination};
   if (answer.counter != Recipe::kNoCounter) {
     double* const counts =
         answer.info->uses_count || reduction.fill != nullptr ? workspace_.counts.data() : nullptr;
@@ -150,9 +166,8 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
   program_.leaves_of(answer.op).finish(
       Program::planes_of(program_.states[answer.state], tile.states), finish);
 
-  std::byte* answers = finish.answers;
   if (reduction.segments != nullptr && answer.info->indexes) {
-    auto* const indices = reinterpret_cast<i64*>(answers);
+    auto* const indices = reinterpret_cast<i64*>(finish.answers);
     if (tile.indices != nullptr) {
       for (i64 lane = 0; lane < lanes; ++lane) indices[lane] += tile.indices[lane];
     } else {
@@ -162,13 +177,10 @@ void Finisher::answer(int which, const Tile& tile, i64 lanes, bool contiguous) {
       });
     }
   }
-  if (casts) {
-    answers = contiguous ? destination : workspace_.cast_answers.data();
-    program_.cast(answer.info->unrounded, output.dtype)(finish.answers, answers, lanes);
-  }
+  if (casts)
+    program_.cast(answer.info->unrounded, output.dtype)(finish.answers, destination, lanes);
   if (reduction.fill != nullptr && finish.count == 0)
-    fill_empty(answers, finish.counts, lanes, *reduction.fill);
-  if (!contiguous) scatter(program_.kernels, tile, lanes, answers, size, output.address.data);
+    fill_empty(destination, finish.counts, lanes, *reduction.fill);
 }
 
 }  // namespace nr::cpu

@@ -33,17 +33,30 @@ struct Tile {
 
 class Finisher {
  public:
-  Finisher(const Program& program, Workspace& workspace, SharedOutcome& outcome)
-      : program_(program), workspace_(workspace), outcome_(outcome) {}
+  // Tiles that follow one another as `bundling` says are written together, up to its size.
+  Finisher(const Program& program, Workspace& workspace, SharedOutcome& outcome,
+           const Axis& bundling = {1})
+      : program_(program), workspace_(workspace), outcome_(outcome), bundling_(bundling) {}
 
   void finish(const Tile& tile);
+  // Writes the answers that are waiting for their bundle to fill.
+  void flush();
+  i64 held_tiles() const { return held_.tiles; }
 
  private:
-  void answer(int which, const Tile& tile, i64 lanes, bool contiguous);
+  void hold(const Tile& tile, i64 lanes);
+  void answer(int which, const Tile& tile, i64 lanes, std::byte* destination);
 
   const Program& program_;
   Workspace& workspace_;
   SharedOutcome& outcome_;
+  const Axis bundling_;
+  struct {
+    i64 tiles = 0;
+    i64 lanes = 0;
+    i64 output = 0;
+    Axes axes;
+  } held_;
 };
 
 }  // namespace nr::cpu

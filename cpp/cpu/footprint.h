@@ -1,5 +1,5 @@
-// The lines of input that some axes touch. They are prefetched all at once where values are staged,
-// since the leaves never see where those come from.
+// The lines that some axes touch. They are prefetched all at once where no leaf could do it: where
+// values are staged, and where answers go.
 #pragma once
 
 #include <algorithm>
@@ -12,33 +12,47 @@ namespace nr::cpu {
 class Footprint {
  public:
   Footprint() = default;
-  explicit Footprint(Axes axes) {
-    std::ranges::sort(axes, {}, [](const Axis& axis) { return axis.step.input; });
+  // The operand's steps count units of this many bytes.
+  explicit Footprint(const Axes& axes, i64 Offsets::* operand = &Offsets::input, i64 unit = 1) {
     for (const Axis& axis : axes) {
-      if (axis.step.input <= bytes_) {
-        bytes_ += (axis.size - 1) * axis.step.input;
-      } else {
-        loops_.push_back(axis);
-      }
+      const i64 step = axis.step.*operand * unit;
+      lowest_ += std::min<i64>(0, (axis.size - 1) * step);
+      loops_.push_back({axis.size, std::abs(step)});
     }
+    std::ranges::sort(loops_, {}, &Loop::step);
+    for (; !loops_.empty() && loops_[0].step <= bytes_; loops_.erase(0))
+      bytes_ += (loops_[0].size - 1) * loops_[0].step;
+    if (!loops_.empty())
+      std::swap(loops_.back(), *std::ranges::max_element(loops_, {}, &Loop::size));
   }
 
-  void prefetch(const std::byte* first) const { prefetch(first, loops_.size()); }
+  void prefetch(const std::byte* first) const { prefetch(first + lowest_, loops_.size()); }
+  // One of several equal parts of it.
+  void prefetch_part(const std::byte* first, i64 part, i64 parts) const {
+    if (parts == 1 || loops_.empty()) return prefetch(first);
+    const Loop& loop = loops_.back();
+    for (i64 i = loop.size * part / parts; i < loop.size * (part + 1) / parts; ++i)
+      prefetch(first + lowest_ + i * loop.step, loops_.size() - 1);
+  }
 
  private:
+  struct Loop {
+    i64 size, step;
+  };
+
   void prefetch(const std::byte* first, int loops) const {
     if (loops == 0) {
       for (i64 byte = 0; byte < bytes_; byte += kLineBytes) __builtin_prefetch(first + byte, 0, 2);
       asm volatile("");  // or GCC drops each call, as one that does nothing
       return;
     }
-    const Axis& loop = loops_[loops - 1];
-    for (i64 i = 0; i < loop.size; ++i) prefetch(first + i * loop.step.input, loops - 1);
+    const Loop& loop = loops_[loops - 1];
+    for (i64 i = 0; i < loop.size; ++i) prefetch(first + i * loop.step, loops - 1);
   }
 
-  static constexpr i64 kLineBytes = 64;
   i64 bytes_ = kLineBytes;  // without a gap, at each place of the loops
-  Axes loops_;
+  i64 lowest_ = 0;
+  FixedVector<Loop, kMaxRank + 2> loops_;
 };
 
 }  // namespace nr::cpu

@@ -69,7 +69,7 @@ const Kernels& kernels() {
 
 const Kernels& narrow_kernels() {
 #ifdef NR_HAS_avx2
-  if (kernels().name == "avx512") {
+  if (kernels().register_bytes == 64) {
     static const Kernels narrow = avx2::make_kernels();
     return narrow;
   }

@@ -13,6 +13,8 @@ namespace nr::cpu {
 
 using i64 = std::int64_t;
 
+inline constexpr i64 kLineBytes = 64;
+
 // No op has more lanes than this. Every buffer that a kernel is given has this many to spare.
 inline constexpr i64 kMostLanes = 64;
 
@@ -27,9 +29,9 @@ struct Planes {
 
 // Rows of contiguous columns, in groups or blocks.
 struct Source {
-  const std::byte* data;
-  i64 group_step;
-  i64 row_step;
+  const std::byte* data = nullptr;
+  i64 group_step = 0;
+  i64 row_step = 0;
 };
 
 // Memory that will be wanted next. It is asked for a little at a time, amid the arithmetic: a burst
@@ -53,25 +55,32 @@ enum class Stop : std::uint8_t {
   kAtAnyGroup,  // at any lane of it, since all groups share an output
 };
 
+// What the lanes of a group have to do with one another.
+enum class Lineup : std::uint8_t {
+  kApart,
+  kOneOutput,
+  kInOrder,  // likewise, and every index in a row is below those in the next
+};
+
 // Accumulates down the rows of each group of Leaves::lanes columns, into the states from
 // `lane + group * lane_step` on.
 struct Sweep {
-  Source values;
-  Source mask;
-  i64 groups;
-  i64 rows;
-  i64 lane;
-  i64 lane_step;
-  i64 index;       // of the first row
-  i64 index_step;  // not negative
-  double order;
-  int stale;        // leading lanes of each group whose states stay as they are
-  bool fresh;       // the states hold nothing yet
-  bool strip;       // read a few rows of all groups at a time, if the leaves take strips
-  bool one_output;  // all lanes of a group will be merged
-  Stop stop;
-  Source ahead;  // what to prefetch for each row of each group, unless it has no row step
-  bool spread;   // from further on, and in several streams
+  Source values{};
+  Source mask{};
+  i64 groups = 1;
+  i64 rows = 1;
+  i64 lane = 0;
+  i64 lane_step = 0;
+  i64 index = 0;       // of the first row
+  i64 index_step = 1;  // not negative
+  double order = 0;
+  int stale = 0;       // leading lanes of each group whose states stay as they are
+  bool fresh = true;   // the states hold nothing yet
+  bool strip = false;  // read a few rows of all groups at a time, if the leaves take strips
+  Lineup lineup = Lineup::kApart;
+  Stop stop = Stop::kNever;
+  Source ahead{};       // what to prefetch for each row of each group, unless it has no row step
+  bool spread = false;  // from further on, and in several streams
 };
 
 // Starts a state from each of `runs` contiguous runs. There are at least Leaves::lanes, and
@@ -149,12 +158,13 @@ struct Window {
 
 using Convert = void (*)(const std::byte* from, std::byte* to, i64 count);
 
+// Whether processors with such registers read several streams, unaided, faster than one. The others
+// are fastest when all that they read has been prefetched in the order of its addresses.
+constexpr bool follows_streams(int register_bytes) { return register_bytes < 64; }
+
 struct Kernels {
   std::string_view name;
   int register_bytes;
-  // Whether these processors read several streams, unaided, faster than one. The others are
-  // fastest when all that they read has been prefetched in the order of its addresses.
-  bool follows_streams;
   std::array<const Leaves*, kDTypeCount> leaves;  // [dtype][op]
   std::array<std::span<const Fusion>, kDTypeCount> fusions;
   std::array<std::array<Convert, kDTypeCount>, kDTypeCount> casts;  // [from][to]
@@ -163,6 +173,8 @@ struct Kernels {
   void (*gather)(const Gather&);
   int window_bytes;  // the reach of a Window
   void (*gather_windows)(const Gather&, std::span<const Window>);
+
+  bool follows_streams() const { return cpu::follows_streams(register_bytes); }
 };
 
 // Those of the instruction set in use.

@@ -48,7 +48,9 @@ class Chooser {
     lanes_.rows = lanes_.widened >= 0 || lanes_.method == Method::kInterleaved ? 0 : choose_rows();
     const bool rows_inside = lanes_.rows >= 0 && lanes_.rows < first_kept();
     const i64 lane_bytes = program_.widest * (rows_inside ? others_[lanes_.rows].size : kStreams);
-    const i64 most = std::min(capacity_, kTileBytes / lane_bytes);
+    const i64 tile_bytes =
+        in_place_tile_bytes(rows_inside && others_[lanes_.rows].size == lanes_.depth);
+    const i64 most = std::min(capacity_, tile_bytes / lane_bytes);
     take_kept(1, most);
     // Each further axis costs a call for each of its places, so it is only for small tiles.
     if (lanes_.count * lane_bytes < kTileBytes / 8) take_kept(kMaxRank, most);
@@ -61,10 +63,9 @@ class Chooser {
     if (rows_ride_along()) take_whole(0);
     lanes_.rows = !others_.empty() && others_[0].role == Role::kReduced ? 0 : choose_rows();
     const i64 rows = lanes_.rows < 0 ? 1 : std::min(others_[lanes_.rows].size, kBatch);
-    // What is prefetched takes room in the L1 cache too.
-    const i64 staged = bytes_ < kUncachedBytes ? kPieceBytes : kPieceBytes / 2;
-    const i64 most =
-        std::clamp(staged / (rows * program_.widest), 2 * program_.lanes, capacity_ / 2);
+    const i64 staged = bytes_ < kUncachedBytes ? kPieceBytes : kPrefetchedBytes;
+    const i64 most = std::clamp(std::min(staged / (rows * program_.widest), shallow_lanes()),
+                                2 * program_.lanes, capacity_);
     take_kept(kMaxRank, most);
     if (lanes_.cut < 0 && lanes_.count < 2 * program_.lanes && plan_.length >= 4 * kDeepFold) {
       widen_longest(most);
@@ -100,8 +101,9 @@ class Chooser {
     const bool whole = (axis.size < 16 * rows || !has_blocks) && width * axis.size <= capacity_ &&
                        lanes_.depth / axis.size >= depth_needed;
     const bool idle_lanes = width < program_.lanes;
-    const bool widened = axis.size >= rows * std::min<i64>(shallowest, 3) &&
-                         lanes_.depth / rows >= (idle_lanes ? shallowest : kDeepFold);
+    const bool widened =
+        axis.size >= rows * std::min<i64>(shallowest, 3) &&
+        lanes_.depth / rows >= (idle_lanes ? std::max<i64>(shallowest, 4) : kDeepFold);
     if (whole || width * axis.size < program_.lanes) {
       take_whole(0);
     } else if (widened) {
@@ -120,9 +122,14 @@ class Chooser {
     if (program_.passes.size() > 1 || is_complex(program_.recipe.element)) return program_.lanes;
     return std::max(program_.lanes * 5 / 8, ceil_div(kShortestRunBytes, program_.input.size));
   }
+  // What is too long for narrow lanes is taken in pieces.
+  i64 longest_run() const {
+    if (program_.longest_run == 0) return 0;
+    return std::max(program_.longest_run, kCloseRowBytes / program_.input.size);
+  }
   bool suits_a_run(const Axis& run) const {
     const bool gapless = run.step.input == program_.input.size;
-    if (run.role != Role::kReduced || run.step.index < 0 || run.size > program_.longest_run ||
+    if (run.role != Role::kReduced || run.step.index < 0 || run.size > longest_run() ||
         run.size < std::max(shortest_run(), gapless ? 0 : kShortestGatheredRun)) {
       return false;
     }
@@ -147,7 +154,7 @@ class Chooser {
     const i64 pitch = rows.step.input;
     // A mask doubles the streams, which only rows of several registers make up for.
     const bool narrow_mask = program_.mask.data != nullptr && program_.lanes % lanes_.count == 0;
-    return program_.kernels.follows_streams && !narrow_mask && program_.is_light &&
+    return program_.kernels.follows_streams() && !narrow_mask && program_.is_light &&
            bytes_ >= kUncachedBytes && pitch > 0 && pitch <= kShortestStreamBytes &&
            rows.size >= kStreams * kShortestStreamBytes / pitch;
   }
@@ -166,10 +173,25 @@ class Chooser {
     return row_bytes < 16 && others_[1].step.input == row_bytes &&
            plan_.length / others_[0].size >= shallowest_fold();
   }
+  // Deep tiles of one step need not stay in a cache, and share the cost of their fold.
+  i64 in_place_tile_bytes(bool is_one_step) const {
+    if (!is_one_step) return kTileBytes;
+    if (program_.is_light && bytes_ >= kUncachedBytes && !program_.kernels.follows_streams())
+      return kPrefetchedBytes * 3 / 2;
+    return lanes_.depth >= kDeepFold ? kTaskBytes : kTileBytes;
+  }
+  // With few values each, lanes are mostly their states and answers.
+  i64 shallow_lanes() const {
+    const i64 bytes = bytes_ < kUncachedBytes ? kShallowTileBytes : kShallowTileBytes / 2;
+    return bytes / (program_.state_bytes + program_.answer_bytes);
+  }
   i64 strip_lanes() const {
     const i64 size = program_.input.size;
     const i64 widest =
         std::min(capacity_, (program_.takes_strips ? kStripBytes / 2 : kStripBytes) / size);
+    // Short rows stay whole, and so make one stream.
+    if (plan_.length <= kQuadRows && others_[0].size * lanes_.count * size > kPrefetchedBytes)
+      return std::min(widest, shallow_lanes());
     if (bytes_ <= kTaskBytes) return widest;
     const i64 splits = 1 + plan_.length / (kInputPerPartialByte * program_.state_bytes / size);
     const i64 strips = ceil_div(std::min(tasks_for(bytes_), kMostTasks / 4), splits);

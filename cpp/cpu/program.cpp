@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/addresses.h"
+
 namespace nr::cpu {
 namespace {
 
 Operand operand_of(const ArrayView& view) {
-  i64 reach = size_of(view.dtype);
-  for (std::size_t i = 0; i < view.shape.size(); ++i) {
-    if (view.shape[i] > 1 && view.strides[i] > 0) reach += (view.shape[i] - 1) * view.strides[i];
-  }
-  const std::byte* const data = view.address.data;
-  return {data, data != nullptr ? data + reach : nullptr, size_of(view.dtype)};
+  const Span span = span_of(view);
+  return {view.address.data, (view.address + (span.first + span.size)).data, size_of(view.dtype)};
 }
 
 }  // namespace
@@ -26,6 +24,7 @@ Program::Program(const Reduction& call, const Recipe& steps, const Kernels& set)
       converts(call.input.swapped || steps.element != call.input.dtype),
       longest_run(call.where == nullptr ? std::numeric_limits<int>::max() : 0),
       is_light(!steps.indexes) {
+  for (const Output& output : call.outputs) answer_bytes += size_of(output.dtype);
   if (call.where != nullptr) mask = operand_of(*call.where);
   for (const Recipe::State& state : recipe.states) {
     const DType read = state.info->input;

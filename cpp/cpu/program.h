@@ -52,6 +52,7 @@ struct Program {
   FixedVector<State, kMaxOutputs + 2> passes;  // the same, but that one pass may feed two
   FixedVector<std::uint8_t, (kMaxOutputs + 2) * kMaxFields> field_sizes;  // one for each plane
   i64 state_bytes = 0;                                                    // of one lane
+  i64 answer_bytes = 0;                                                   // likewise
   i64 lanes = 1;              // of the state that has the most
   i64 widest = 1;             // the largest size that a value has on its way to the leaves
   bool converts;              // values are swapped or cast on that way

@@ -8,14 +8,15 @@ namespace nr::cpu {
 // Values to accumulate. Each column of each block is a lane, and rows are reduced.
 struct Slab {
   Offsets at;
-  Axis blocks, rows, columns;  // the columns count as reduced if all of them share an output
-  i64 skip;                    // leading columns that the states have had already
-  i64 lane;                    // of the first state
+  Axis blocks, rows, columns;
+  i64 skip;  // leading columns that the states have had already
+  i64 lane;  // of the first state
   i64 lane_step;
   bool runs;   // each row is a lane instead, and its columns are reduced
   bool strip;  // as a Sweep has it
   bool fresh;
   bool copies;  // even if the values could be read in place
+  Lineup lineup;
   Stop stop;
   Lookahead ahead;
   i64 echo;  // if not 0, each value has the memory this far beyond it prefetched instead

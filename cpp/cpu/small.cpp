@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "cpu/items.h"
 #include "cpu/program.h"
 #include "cpu/tuning.h"
 #include "cpu/workspace.h"
@@ -14,6 +15,7 @@ constexpr i64 kMostBytes = 64 << 10;
 // The states of this many outputs are on the stack, which is quicker to come by than a workspace.
 constexpr i64 kFewOutputs = 256;
 constexpr i64 kMostOutputs = kMostTileLanes / 2;
+constexpr i64 kRegistersWorthAFold = 8;
 // A register that would reach past the array's end is read from a copy.
 constexpr i64 kMostCopiedBytes = 8 << 10;
 
@@ -21,21 +23,20 @@ i64 registers_in(i64 values, i64 lanes) {
   return values >> std::countr_zero(static_cast<std::uint64_t>(lanes));
 }
 
-// Into one register of lanes.
-void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i64 size,
-                    double order, Planes states) {
+// Into a register of lanes for each row.
+void start_from_rows(const Leaves& leaves, const Box& box, i64 size, double order, Planes states) {
   const i64 lanes = leaves.lanes;
-  Sweep sweep{.values = {values, 0, lanes * size},
-              .groups = 1,
-              .rows = registers_in(length, lanes),
+  Sweep sweep{.values = {box.data, box.length * size, lanes * size},
+              .groups = box.outer,
+              .rows = registers_in(box.length, lanes),
+              .lane_step = lanes,
               .index_step = lanes,
               .order = order,
-              .fresh = true,
-              .one_output = true,
+              .lineup = Lineup::kInOrder,
               .stop = Stop::kAtAnyLane};
-  const i64 over = length - sweep.rows * lanes;
+  const i64 over = box.length - sweep.rows * lanes;
   if (!leaves.sweep[0](states, sweep) && over > 0) {
-    sweep.index = length - lanes;
+    sweep.index = box.length - lanes;
     sweep.values.data += sweep.index * size;
     sweep.rows = 1;
     sweep.stale = static_cast<int>(lanes - over);
@@ -44,9 +45,17 @@ void start_from_row(const Leaves& leaves, const std::byte* values, i64 length, i
   }
 }
 
-void fold_register(const Leaves& leaves, Planes states) {
+// Leaves a lane for each register. On the way, the upper lanes of one take in those of the next,
+// and are never used again.
+void fold_registers(const Leaves& leaves, const FoldInfo& fold, i64 registers, Planes states) {
   for (i64 half = leaves.lanes / 2; half > 0; half /= 2)
-    leaves.merge(states, states, half, half, half);
+    leaves.merge(states, states, half, (registers - 1) * leaves.lanes + half, half);
+  for (int field = 0; field < fold.field_count && registers > 1; ++field) {
+    const i64 size = fold.field_sizes[field];
+    std::byte* const plane = states.data + field * states.pitch;
+    copy_items(plane + size, size, plane + leaves.lanes * size, leaves.lanes * size, size,
+               registers - 1);
+  }
 }
 
 }  // namespace
@@ -62,9 +71,13 @@ SmallReducer::SmallReducer(Op op, DType dtype, const Kernels& kernels, const Sma
   const Recipe::Answer& answer = recipe.answers[0];
   leaves_ = program.states[0].leaves;
   sweeps_ = program.passes[0].leaves;
-  if (answer.counter != Recipe::kNoCounter) counter_ = program.states[answer.counter].leaves;
+  if (answer.counter != Recipe::kNoCounter) {
+    counter_ = program.states[answer.counter].leaves;
+    counter_fold_ = program.states[answer.counter].fold;
+  }
   if (answer.info->unrounded != result_) round_ = program.cast(answer.info->unrounded, result_);
   indexes_ = recipe.indexes;
+  fold_ = program.states[0].fold;
   fields_ = program.states[0].fold->field_count;
 }
 
@@ -80,8 +93,12 @@ const SmallReducer& SmallReducer::of(Op op, DType dtype) {
     }
     std::array<std::array<SmallReducer, kOpCount>, kDTypeCount> all;
   };
-  static const Table narrow(narrow_kernels(), nullptr);
-  static const Table table(kernels(), &narrow);
+  static const Table& table = []() -> const Table& {
+    static const Table narrow(narrow_kernels(), nullptr);
+    if (&narrow_kernels() == &kernels()) return narrow;
+    static const Table wide(kernels(), &narrow);
+    return wide;
+  }();
   return table.all[static_cast<int>(dtype)][static_cast<int>(op)];
 }
 
@@ -95,10 +112,12 @@ std::optional<Box> SmallReducer::box_from(Boxer& boxer) const {
 const SmallReducer* SmallReducer::fit(const Box& box) const {
   if (leaves_ == nullptr) return nullptr;
   const i64 lanes = leaves_->lanes;
-  const i64 filled = box.inner > 1   ? box.inner
-                     : box.outer > 1 ? std::min(box.outer, box.length / 2)
-                                     : box.length / 8;
-  if (filled < lanes && box.outer * box.inner <= kFewOutputs && narrower_->takes(box))
+  const i64 filled = box.inner > 1 ? box.inner
+                     : box.outer > 1 && way_for(box) != Way::kRows
+                         ? std::min(box.outer, box.length / 2)
+                         : box.length / kRegistersWorthAFold;
+  if (filled < lanes && box.outer * box.inner <= kFewOutputs && narrower_ != nullptr &&
+      narrower_->takes(box))
     return narrower_;
   return takes(box) ? this : nullptr;
 }
@@ -107,7 +126,12 @@ SmallReducer::Way SmallReducer::way_for(const Box& box) const {
   if (box.inner > 1) return Way::kColumns;
   // One lane is quicker than a fold of many, and is all that a single column needs.
   if (box.outer == 1)
-    return box.length <= kOneLaneLength || box.length < leaves_->lanes ? Way::kColumns : Way::kRow;
+    return box.length <= kOneLaneLength || box.length < leaves_->lanes ? Way::kColumns : Way::kRows;
+  // Runs take a register of rows, and would waste most of their work on a few long ones.
+  const i64 lanes = leaves_->lanes;
+  if (box.outer < lanes && box.outer * lanes <= kFewOutputs &&
+      box.length >= kRegistersWorthAFold * lanes)
+    return Way::kRows;
   return box.length <= leaves_->longest_run ? Way::kRuns : Way::kNone;
 }
 
@@ -135,7 +159,7 @@ bool SmallReducer::takes(const Box& box) const {
 void SmallReducer::start(const Leaves& leaves, const Box& box, Way way, double order,
                          Planes states) const {
   const i64 lanes = leaves.lanes;
-  if (way == Way::kRow) return start_from_row(leaves, box.data, box.length, size_, order, states);
+  if (way == Way::kRows) return start_from_rows(leaves, box, size_, order, states);
   if (way == Way::kRuns) {
     const i64 runs = std::max(box.outer, lanes);
     return leaves.start_runs(states, {box.data, box.length * size_, runs, 0, runs + lanes, 0,
@@ -145,9 +169,7 @@ void SmallReducer::start(const Leaves& leaves, const Box& box, Way way, double o
   Sweep sweep{.values = {nullptr, lanes * size_, box.inner * size_},
               .rows = box.length,
               .lane_step = lanes,
-              .index_step = 1,
-              .order = order,
-              .fresh = true};
+              .order = order};
   for (i64 block = 0; block < box.outer; ++block) {
     const auto run = [&](i64 column, i64 groups) {
       sweep.values.data = box.data + (block * box.length * box.inner + column) * size_;
@@ -196,13 +218,13 @@ inline double SmallReducer::reduce(const Box& box, Way way, Finish finish,
                                    const Scratch& scratch) const {
   const Planes states = scratch.states;
   start(*sweeps_, box, way, finish.order, states);
-  if (way == Way::kRow) fold_register(*leaves_, states);
+  if (way == Way::kRows) fold_registers(*leaves_, *fold_, box.outer, states);
   if (counter_ != nullptr) {
     Planes counted = states;
     if (counter_ != leaves_) {
       counted.data += fields_ * states.pitch;
       if (sweeps_ == leaves_) start(*counter_, box, way, finish.order, counted);
-      if (way == Way::kRow) fold_register(*counter_, counted);
+      if (way == Way::kRows) fold_registers(*counter_, *counter_fold_, box.outer, counted);
     }
     finish.counts = scratch.counts;
     finish.count = counter_->count(counted, finish.lanes, scratch.counts);

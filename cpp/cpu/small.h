@@ -31,7 +31,7 @@ class SmallReducer {
   double reduce(Box box, std::byte* answers, double ddof = 0, double order = 0) const;
 
  private:
-  enum class Way : std::uint8_t { kNone, kColumns, kRuns, kRow };
+  enum class Way : std::uint8_t { kNone, kColumns, kRuns, kRows };
   struct Scratch {
     Planes states;
     double* counts;
@@ -46,6 +46,8 @@ class SmallReducer {
   const Leaves* leaves_ = nullptr;   // null if the op is undefined, or needs a cast
   const Leaves* counter_ = nullptr;  // the same leaves, those of a second state, or null
   const Leaves* sweeps_ = nullptr;   // the same leaves, or those that feed both states
+  const FoldInfo* fold_ = nullptr;
+  const FoldInfo* counter_fold_ = nullptr;
   const SmallReducer* narrower_ = nullptr;
   Convert round_ = nullptr;
   DType result_{};

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "cpu/tuning.h"
+#include "cpu/workspace.h"
 
 namespace nr::cpu {
 namespace {
@@ -18,13 +19,29 @@ bool suits_strips(const Axis& rows, const Program& program, const Tiling& tiling
   return lanes.columns * program.input.size >= kNarrowestStreamedStripBytes;
 }
 
+// Whether long rows follow one another so closely that the next step can be one stream.
+bool has_adjacent_rows(const Axis& rows, const Program& program, const Tiling& tiling) {
+  return !program.kernels.follows_streams() && tiling.bytes >= kUncachedBytes &&
+         !program.takes_strips && rows.step.input > kCloseRowBytes &&
+         2 * tiling.lanes.columns * program.widest > rows.step.input;
+}
+
+// For rows so close together that they are one stream.
+i64 close_step_bytes(const Program& program, const Tiling& tiling) {
+  // A cast prefetches nothing, and must not leave the memory idle for long.
+  if (program.converts && program.is_light && tiling.bytes >= kUncachedBytes)
+    return std::min(kPieceBytes, kPrefetchedBytes / 4 * program.widest / program.input.size);
+  const bool reread = program.passes.size() > 1 || tiling.lanes.columns > program.lanes;
+  return reread ? kPieceBytes : kStepBytes;
+}
+
 i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   const i64 pitch = rows.step.input;
   const i64 row_bytes = lanes.columns * program.widest;
   const bool cached = tiling.bytes < kUncachedBytes;
   const auto evenly = [&](i64 most) { return ceil_div(rows.size, ceil_div(rows.size, most)); };
-  if (lanes.method == Method::kRuns) return rows.size;
+  if (lanes.method == Method::kRuns) return evenly(program.longest_run);
   // An odd distance puts the streams in different sets of the cache.
   if (lanes.method == Method::kInterleaved) return kStreams * (kStreamBytes / pitch | 1);
   // Steps are about equal, in whole squares of a transposition.
@@ -33,27 +50,23 @@ i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling&
     return ceil_div(evenly(kBatch), side) * side;
   }
   if (tiling.strips) return evenly(kStripRows);
-  // Rows that follow one another come in steps short enough to be prefetched whole.
-  if (!program.kernels.follows_streams && !cached && !program.takes_strips &&
-      2 * row_bytes > pitch && pitch > kCloseRowBytes &&
-      pitch * kFewestRows <= 2 * kPrefetchedStepBytes) {
-    return std::max<i64>(1, kPrefetchedStepBytes / pitch / kFewestRows) * kFewestRows;
-  }
+  // The fewest rows that pay for loading and storing their states.
+  const i64 fewest = std::max<i64>(1, program.state_bytes / (2 * program.input.size));
+  if (program.is_light && has_adjacent_rows(rows, program, tiling) &&
+      pitch * fewest <= 2 * kPrefetchedBytes && pitch <= kPrefetchedBytes)
+    return evenly(std::max(fewest, ceil_div(kPrefetchedBytes, pitch)));
 
-  // Rows close together are one stream, and as many are taken as the cache holds.
   if (pitch <= kCloseRowBytes || row_bytes <= kCloseRowBytes / 4) {
-    const bool reread = program.passes.size() > 1 || lanes.columns > program.lanes;
-    const i64 batches = (reread ? kPieceBytes : kStepBytes) / kBatch / std::max(row_bytes, pitch);
-    return std::max<i64>(1, batches) * kBatch;
+    const i64 batch_bytes = kBatch * std::max(row_bytes, pitch);
+    return std::max<i64>(1, close_step_bytes(program, tiling) / batch_bytes) * kBatch;
   }
   // A variance that is staged wants full batches, if they can be prefetched.
   if (program.takes_strips && (cached || pitch <= kFarthestLookahead / kBatch)) return kBatch;
   // Colliding rows leave room in their set for the states, unless memory needs all the streams.
   if (pitch % kCacheWayBytes == 0)
     return evenly(cached && program.is_light ? kStreams - 2 : kStreams);
-  if (!program.is_light) return evenly(2 * kStreams);
-  if (pitch % (kCacheWayBytes / 2) == 0) return evenly(kStreams);
-  return evenly(program.passes.size() == 1 ? kQuadRows : 2 * kStreams);
+  if (pitch % (kCacheWayBytes / 2) == 0 && (program.is_light || !cached)) return evenly(kStreams);
+  return evenly(program.is_light && program.passes.size() == 1 ? kQuadRows : 2 * kStreams);
 }
 
 void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
@@ -65,7 +78,13 @@ void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& til
   tiling.rows = {rows, all_rows.step, Role::kReduced};
   tiling.last_rows = all_rows.size - (chunks - 1) * rows;
   tiling.steps.push_back({plan.length == 0 ? 0 : chunks, all_rows.step * rows, Role::kReduced});
+  tiling.cut_loop = lanes.cut >= 0 ? 0 : -1;
   if (lanes.cut >= 0) tiling.tiles.push_back(lanes.chunks);
+
+  tiling.most_outputs = lanes.most;
+  for (const Axis& axis : lanes.axes) {
+    if (axis.role == Role::kReduced) tiling.most_outputs /= axis.size;
+  }
 
   tiling.tail_loop = -1;
   for (int i = 0; i < lanes.others.size(); ++i) {
@@ -76,19 +95,50 @@ void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& til
   }
 }
 
+// If the output's inner axes are not the input's, a tile has only a sliver of each line that it
+// writes. The tiles that have the rest of those lines are then made to follow it.
+void choose_bundling(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
+  const auto continuing = [](const auto& axes, i64 piece) {
+    return std::ranges::find_if(axes, [&](const Axis& axis) {
+      return std::abs(axis.step.output) == piece && axis.size > 1;
+    });
+  };
+  tiling.bundling = {1};
+  // Where there is much more to read than to write, it is the input that must stay in order.
+  if (tiling.tiles.empty() || plan.length > kLineBytes / program.input.size) return;
+  const Axes& lanes = tiling.lanes.axes;
+  i64 piece = 1;
+  for (const Axis* axis; (axis = continuing(lanes, piece)) != lanes.end();) piece *= axis->size;
+  i64 tile_bytes = 0;
+  for (const Output& output : program.reduction.outputs)
+    tile_bytes += pitch_for(tiling.most_outputs * size_of(output.dtype));
+  const i64 piece_bytes = piece * size_of(program.reduction.outputs[0].dtype);
+  if (piece >= tiling.most_outputs || piece_bytes >= kLineBytes) return;
+  const i64 wanted = std::min(kBundledPieceBytes / piece_bytes, kMostHeldBytes / tile_bytes);
+
+  Axis* const loops = tiling.tiles.begin();
+  i64 tiles = 1;
+  for (int moved = 0; tiles < wanted; tiles *= loops[moved++].size) {
+    const int loop = static_cast<int>(continuing(tiling.tiles, piece * tiles) - loops);
+    if (loop == tiling.tiles.size()) break;
+    std::rotate(loops + moved, loops + loop, loops + loop + 1);
+    if (tiling.cut_loop >= moved && tiling.cut_loop <= loop)
+      tiling.cut_loop = tiling.cut_loop == loop ? moved : tiling.cut_loop + 1;
+  }
+  if (tiles > 1) tiling.bundling = {std::min(tiles, wanted), loops[0].step};
+}
+
 void choose_tasks(const Program& program, Tiling& tiling) {
   tiling.tile_count = tiling.step_count = tiling.splits = 1;
   for (const Axis& loop : tiling.tiles) tiling.tile_count *= loop.size;
   for (const Axis& loop : tiling.steps) tiling.step_count *= loop.size;
-  tiling.most_outputs = tiling.lanes.most;
-  for (const Axis& axis : tiling.lanes.axes) {
-    if (axis.role == Role::kReduced) tiling.most_outputs /= axis.size;
-  }
 
-  // An index op searches a good part of each task's first values.
-  const i64 wanted = std::min(
-      tasks_for(tiling.bytes),
-      program.recipe.indexes && tiling.tile_count < kMostTasks ? kMostTasks / 4 : kMostTasks);
+  // An index op searches a good part of each task's first values, unless its lanes pool theirs.
+  const i64 wanted =
+      std::min(tasks_for(tiling.bytes), program.recipe.indexes && tiling.lineup == Lineup::kApart &&
+                                                tiling.tile_count < kMostTasks
+                                            ? kMostTasks / 4
+                                            : kMostTasks);
   if (wanted > tiling.tile_count && tiling.step_count > 1) {
     const i64 budget = std::min(tiling.bytes / kInputPerPartialByte, kMostPartialBytes);
     const i64 affordable = budget / (tiling.tile_count * tiling.most_outputs * program.state_bytes);
@@ -98,17 +148,25 @@ void choose_tasks(const Program& program, Tiling& tiling) {
   tiling.task_count = std::min(wanted, tiling.tile_count) * tiling.splits;
 }
 
+Lineup find_lineup(const Program& program, const Tiling& tiling) {
+  const LaneChoice& lanes = tiling.lanes;
+  // Idle lanes hold zeros, which would settle `all` and might pass for an extreme.
+  if (lanes.count < program.lanes) return Lineup::kApart;
+  i64 reach = 0;
+  for (const Axis& axis : std::span(lanes.axes.data(), lanes.column_axes)) {
+    if (axis.role == Role::kKept) return Lineup::kApart;
+    reach += (axis.size - 1) * std::abs(axis.step.index);
+  }
+  return reach < std::abs(tiling.rows.step.index) ? Lineup::kInOrder : Lineup::kOneOutput;
+}
+
 Stop choose_stop(const ReductionPlan& plan, const Program& program, const Tiling& tiling) {
   if (!program.settles) return Stop::kNever;
   // The first extreme is final only if values come in the order of their indices.
   const bool in_order = std::ranges::count(plan.axes, Role::kReduced, &Axis::role) <= 1 &&
                         tiling.rows.step.index >= 0;
   if (program.recipe.indexes && !in_order) return Stop::kNever;
-  const LaneChoice& lanes = tiling.lanes;
-  const std::span columns(lanes.axes.data(), lanes.column_axes);
-  const bool one_output = std::ranges::count(columns, Role::kKept, &Axis::role) == 0;
-  // Idle lanes hold zeros, which would settle `all`.
-  return one_output && lanes.count >= program.lanes ? Stop::kAtAnyLane : Stop::kAtAllLanes;
+  return tiling.lineup == Lineup::kApart ? Stop::kAtAllLanes : Stop::kAtAnyLane;
 }
 
 // The distance from one turn of these loops to the next, or 0 if they have only one.
@@ -128,20 +186,29 @@ bool is_stream(i64 step, i64 values, i64 bytes_per_value) {
 std::pair<Ahead, i64> choose_lookahead(const ReductionPlan& plan, const Program& program,
                                        const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
-  if (tiling.bytes < kUncachedBytes || lanes.method == Method::kInterleaved || plan.length == 0)
+  if (lanes.method == Method::kInterleaved || plan.length == 0) return {};
+  // Down columns, a register that straddles two lines waits for each in turn, even in the L2 cache.
+  const bool cached = tiling.bytes < kUncachedBytes;
+  if (cached && (tiling.bytes < kTaskBytes || program.kernels.follows_streams() ||
+                 lanes.method != Method::kInPlace || lanes.columns <= program.lanes ||
+                 program.stages(plan.axes[0].step.input)))
     return {};
-  const bool echoes = !program.kernels.follows_streams && lanes.method != Method::kRuns;
-  const bool has_long_rows = lanes.method == Method::kInPlace &&
-                             lanes.columns * program.input.size > kCloseRowBytes &&
-                             tiling.rows.size * tiling.rows.step.input > 2 * kPrefetchedStepBytes;
+  const bool echoes = !program.kernels.follows_streams() && lanes.method != Method::kRuns;
+  // A costly op has the time to fetch its next step twice: into the L2 cache, and out of it.
+  const i64 longest_step = !program.is_light && has_adjacent_rows(tiling.rows, program, tiling)
+                               ? kFarthestLookahead / 2
+                               : 2 * kPrefetchedBytes;
+  const bool has_long_rows =
+      lanes.method == Method::kInPlace && lanes.columns * program.input.size > kCloseRowBytes &&
+      tiling.bundling.size == 1 && tiling.rows.size * tiling.rows.step.input > longest_step;
   if (echoes && (has_long_rows || tiling.strips)) return {Ahead::kEcho, kAlongRowBytes};
 
   const i64 spacing = std::min(plan.axes[0].step.input, 4 * program.input.size);
   const i64 tile = next_turn(tiling.tiles);
   const i64 step = next_turn(tiling.steps);
-  if (is_stream(tile, lanes.count * lanes.depth, spacing)) return {Ahead::kTile, tile};
+  if (!cached && is_stream(tile, lanes.count * lanes.depth, spacing)) return {Ahead::kTile, tile};
   if (is_stream(step, lanes.count * tiling.rows.size, spacing)) return {Ahead::kStep, step};
-  if (!echoes) return {};
+  if (!echoes || cached) return {};
   return {Ahead::kEcho, step != 0 ? step : tile};
 }
 
@@ -154,6 +221,8 @@ Tiling make_tiling(const ReductionPlan& plan, const Program& program) {
   tiling.bytes = static_cast<i64>(std::min(per_output * static_cast<double>(plan.outputs), 0x1p62));
   choose_lanes(plan, program, tiling.bytes, tiling.lanes);
   choose_loops(plan, program, tiling);
+  choose_bundling(plan, program, tiling);
+  tiling.lineup = find_lineup(program, tiling);
   choose_tasks(program, tiling);
   std::tie(tiling.ahead, tiling.lookahead) = choose_lookahead(plan, program, tiling);
   tiling.stop = choose_stop(plan, program, tiling);

@@ -15,16 +15,17 @@ namespace nr::cpu {
 enum class Ahead : std::uint8_t {
   kNothing,
   kEcho,  // whatever lies `lookahead` beyond each value that is read
-  kStep,  // the `lookahead` bytes that follow each step, in their own order
+  kStep,  // `lookahead` bytes beyond each step, in their own order
   kTile,  // likewise, for each tile
 };
 
 struct Tiling {
   LaneChoice lanes;
 
-  // The loops over tiles and over steps, innermost first. The first walks the chunks of the cut
-  // axis, if there is one, or of the rows.
+  // The loops over tiles and over steps, innermost first. The first over steps walks the rows.
   Axes tiles;
+  int cut_loop;   // the one that walks the chunks of the cut axis, or -1
+  Axis bundling;  // tiles in a row whose answers are written together
   Axes steps;
   Axis rows;  // of one step
   i64 last_rows;
@@ -36,6 +37,7 @@ struct Tiling {
   i64 splits;        // tasks that share the steps of each tile
   i64 task_count;
   i64 bytes;  // read and written, roughly
+  Lineup lineup;
   Stop stop;
 
   Ahead ahead;

@@ -34,6 +34,8 @@ inline constexpr i64 kNarrowestStripBytes = 4 << 10;
 // Larger steps and tiles have less overhead, and smaller ones stay in the L1 and L2 caches.
 inline constexpr i64 kStepBytes = 64 << 10;
 inline constexpr i64 kTileBytes = 64 << 10;
+// Of states and answers, which are written and read back at once if a tile has a single step.
+inline constexpr i64 kShallowTileBytes = 32 << 10;
 // What is staged, or read by several states, shares the L1 cache with its source.
 inline constexpr i64 kPieceBytes = 16 << 10;
 
@@ -52,10 +54,13 @@ inline constexpr i64 kStreams = 8;
 inline constexpr i64 kUncachedBytes = 8 << 20;
 // Anything fetched further ahead would leave the L2 cache before it is used.
 inline constexpr i64 kFarthestLookahead = 192 << 10;
-// Where streams are not followed: a step and the next should fit in the L1 cache. Rows that are too
-// long for that are each prefetched this far along.
-inline constexpr i64 kPrefetchedStepBytes = 8 << 10;
-inline constexpr i64 kFewestRows = 4;
+// Anything nearer would not have arrived.
+inline constexpr i64 kNearestLookahead = 6 << 10;
+// A core has only about this much on its way from memory, which then idles while nothing
+// prefetches: in a fold, a cast or a finish. Such a step or tile and the next also fit in the L1
+// cache.
+inline constexpr i64 kPrefetchedBytes = 8 << 10;
+// Rows that are too long for that are each prefetched this far along.
 inline constexpr i64 kAlongRowBytes = 512;
 // Interleaved streams are read a row of this size at a time, and are of these lengths.
 inline constexpr i64 kInterleavedRowBytes = 2 << 10;
@@ -73,6 +78,12 @@ inline constexpr i64 kWideRunGroupBytes = 128 << 10;
 inline constexpr i64 kFewRepeats = 4;
 // Beyond this many plain merges, the low word of a sum would need a low word of its own.
 inline constexpr i64 kMostMergedRuns = 1024;
+
+// Fewer answers than this are not worth prefetching the output for.
+inline constexpr i64 kInputPerPrefetchedAnswer = 256;
+// Where answers are transposed on their way out, they are held until pieces of this size can be
+// written.
+inline constexpr i64 kBundledPieceBytes = 256;
 
 // A task costs as much as reading 10 KiB, and the last one keeps the other threads waiting.
 inline constexpr i64 kTaskBytes = 128 << 10;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <limits>
 #include <memory>
+#include <vector>
 
 #include "cpu/feeder.h"
 #include "cpu/footprint.h"
@@ -21,12 +22,42 @@ struct Meeting {
 };
 
 struct Job {
+  Job(const ReductionPlan& loops, const Program& ops, SharedOutcome& shared)
+      : plan(loops), program(ops), tiling(make_tiling(loops, ops)), outcome(shared) {
+    if (tiling.lanes.method == Method::kRegrouped && plan.length > 0) map_lanes();
+    if (tiling.bytes < kUncachedBytes || plan.length >= kInputPerPrefetchedAnswer ||
+        program.reduction.records)
+      return;
+    Axes bundle = tiling.lanes.axes;
+    bundle.push_back(tiling.bundling);
+    for (const Output& output : program.reduction.outputs)
+      answers.emplace_back(bundle, &Offsets::output, size_of(output.dtype));
+  }
+
+  void map_lanes() {
+    Axes lanes = tiling.lanes.axes;
+    if (const int cut = tiling.lanes.cut; cut >= 0)
+      lanes[cut].size = std::max(lanes[cut].size, tiling.lanes.last_chunk);
+    const auto map = [&](i64 Offsets::* which, i64 size) {
+      LaneMap result(lanes, which, size);
+      if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow)
+        result.try_windows(size, tiling.rows.step.*which, program.kernels.window_bytes);
+      return result;
+    };
+    values = map(&Offsets::input, program.input.size);
+    if (program.mask.data != nullptr) mask = map(&Offsets::mask, 1);
+    if (tiling.ahead != Ahead::kEcho) return;
+    lanes.push_back(tiling.rows);
+    step = Footprint(lanes);
+  }
+
   const ReductionPlan& plan;
   const Program& program;
-  const Tiling& tiling;
+  const Tiling tiling;
   SharedOutcome& outcome;
   LaneMap values, mask;
-  Footprint step;  // of one that is regrouped
+  Footprint step;                  // of one that is regrouped
+  std::vector<Footprint> answers;  // of a bundle, in each output, if they are to be prefetched
   std::unique_ptr<Meeting[]> meetings;
   std::unique_ptr<std::byte[]> partials;
 };
@@ -43,7 +74,14 @@ class Walker {
         tiling_(job.tiling),
         pulse_(pulse),
         feeder_(job.program, *workspace_),
-        finisher_(job.program, *workspace_, job.outcome) {}
+        finisher_(job.program, *workspace_, job.outcome, tiling_.bundling),
+        slab_{.rows = tiling_.rows,
+              .strip = tiling_.strips,
+              .lineup = tiling_.lineup,
+              .stop = tiling_.stop,
+              .echo = tiling_.ahead == Ahead::kEcho ? tiling_.lookahead : 0} {
+    lay_out(false);
+  }
 
   void run_task(i64 task) {
     if (tiling_.splits > 1) return run_split(task % tiling_.tile_count, task / tiling_.tile_count);
@@ -54,9 +92,11 @@ class Walker {
   void run_tiles(i64 first, i64 last) {
     Odometer tile(tiling_.tiles, first);
     for (i64 i = first; i < last; ++i, tile.advance()) {
+      prefetch_answers(tile);
       accumulate(tile, 0, tiling_.step_count);
       finish(tile, fold());
     }
+    finisher_.flush();
   }
 
   // Whether the first step of a lone tile decides the answer, which is then written.
@@ -75,6 +115,18 @@ class Walker {
     return {(*workspace_).spare_states.data(), plane_pitch(tiling_.lanes.most)};
   }
 
+  // Or each store would wait for its line to be read.
+  void prefetch_answers(const Odometer& tile) const {
+    const i64 held = finisher_.held_tiles();
+    const i64 first =
+        job_.plan.origin.output + tile.offsets().output - held * tiling_.bundling.step.output;
+    for (std::size_t i = 0; i < job_.answers.size(); ++i) {
+      const Output& output = job_.program.reduction.outputs[i];
+      job_.answers[i].prefetch_part(output.address.data + first * size_of(output.dtype), held,
+                                    tiling_.bundling.size);
+    }
+  }
+
   // The last task to arrive merges all parts, in their own order and not that of their arrival.
   void run_split(i64 which, i64 part) {
     const Program& program = job_.program;
@@ -87,49 +139,45 @@ class Walker {
 
     const Planes folded = fold();
     i64 outputs = 1;
-    for (const Axis& axis : lanes_) outputs *= axis.size;
+    for (const Axis& axis : outputs_) outputs *= axis.size;
     const i64 pitch = partial_pitch(tiling_, program);
     const Planes partials{job_.partials.get() + which * pitch * program.field_sizes.size(), pitch};
     copy_states(program, partials, part * outputs, folded, 0, outputs);
     if (++meeting.arrived < tiling_.splits) return;
     merge_parts(program, partials, tiling_.splits, outputs, 0);
     finish(tile, partials);
+    finisher_.flush();
   }
 
   // The longest axis of blocks goes in the slab, which is repeated along any others.
-  Slab first_slab(const Odometer& tile) {
+  void lay_out(bool is_last_chunk) {
+    is_last_chunk_ = is_last_chunk;
     lanes_ = tiling_.lanes.axes;
-    if (tiling_.lanes.cut >= 0 && tile.at_last(0))
-      lanes_[tiling_.lanes.cut].size = tiling_.lanes.last_chunk;
-    Slab slab{.blocks = {1},
-              .rows = tiling_.rows,
-              .columns = {1},
-              .strip = tiling_.strips,
-              .fresh = true,
-              .stop = tiling_.stop,
-              .echo = tiling_.ahead == Ahead::kEcho ? tiling_.lookahead : 0};
-    if (!lanes_.empty()) slab.columns = {1, lanes_[0].step, Role::kReduced};
+    if (is_last_chunk) lanes_[tiling_.lanes.cut].size = tiling_.lanes.last_chunk;
+    slab_.blocks = {1};
+    slab_.columns = {1, lanes_.empty() ? Offsets{} : lanes_[0].step};
     repeated_.resize(0);
     repeats_ = 1;
     i64 lanes = 1;
     for (int i = 0; i < lanes_.size(); lanes *= lanes_[i++].size) {
       Axis axis = lanes_[i];
       if (i < tiling_.lanes.column_axes) {
-        slab.columns.size *= axis.size;
-        if (axis.role == Role::kKept) slab.columns.role = Role::kKept;
+        slab_.columns.size *= axis.size;
         continue;
       }
       axis.step.output = lanes;
-      if (axis.size > slab.blocks.size) std::swap(axis, slab.blocks);
+      if (axis.size > slab_.blocks.size) std::swap(axis, slab_.blocks);
       if (axis.size > 1) repeats_ *= repeated_.push_back(axis).size;
     }
-    slab.lane_step = slab.blocks.step.output;
-    return slab;
+    slab_.lane_step = slab_.blocks.step.output;
   }
 
   // Starts the tile's states afresh and feeds them these steps. Returns whether they settled.
   bool accumulate(const Odometer& tile, i64 first, i64 last) {
-    Slab slab = first_slab(tile);
+    const bool is_last_chunk = tiling_.cut_loop >= 0 && tile.at_last(tiling_.cut_loop);
+    if (is_last_chunk != is_last_chunk_) lay_out(is_last_chunk);
+    Slab& slab = slab_;
+    slab.fresh = true;
     const i64 lanes = slab.columns.size * slab.blocks.size * repeats_;
     if (first == last) {
       clear_states(job_.program, own_states(), lanes);
@@ -138,7 +186,8 @@ class Walker {
     }
 
     const Offsets corner = job_.plan.origin + tile.offsets();
-    const std::byte* const beyond = job_.program.input.data + tiling_.lookahead;
+    const std::byte* const beyond =
+        job_.program.input.data + std::max(tiling_.lookahead, kNearestLookahead);
     const i64 per_row =
         tiling_.ahead == Ahead::kTile ? ceil_div(tiling_.lookahead, tiling_.lanes.depth) : 0;
     Lookahead next_tile{beyond + corner.input + first * tiling_.rows.size * per_row,
@@ -203,11 +252,14 @@ class Walker {
     }
     return settled;
   }
-  Planes fold() { return fold_lanes(job_.program, lanes_, own_states(), spare_states()); }
+  Planes fold() {
+    outputs_ = lanes_;
+    return fold_lanes(job_.program, outputs_, own_states(), spare_states());
+  }
   void finish(const Odometer& tile, Planes states) {
     const Planes spare = states.data == spare_states().data ? own_states() : spare_states();
-    finisher_.finish(
-        {states, spare, lanes_, job_.plan.origin.output + tile.offsets().output, job_.plan.length});
+    finisher_.finish({states, spare, outputs_, job_.plan.origin.output + tile.offsets().output,
+                      job_.plan.length});
   }
 
   const Job& job_;
@@ -216,7 +268,11 @@ class Walker {
   WorkspaceLoan workspace_;
   Feeder feeder_;
   Finisher finisher_;
-  Axes lanes_;     // of the tile in hand
+  // Of the tile in hand.
+  bool is_last_chunk_ = false;
+  Slab slab_;
+  Axes lanes_;
+  Axes outputs_;   // the lanes that are left by fold()
   Axes repeated_;  // with steps between lanes in place of those between outputs
   i64 repeats_ = 1;
 };
@@ -231,26 +287,8 @@ i64 partial_bytes(const Tiling& tiling, const Program& program) {
 void walk(const ReductionPlan& plan, const Program& program, SharedOutcome& outcome,
           const Poll& poll) {
   if (plan.outputs == 0) return;
-  const Tiling tiling = make_tiling(plan, program);
-  Job job{plan, program, tiling, outcome};
-  if (tiling.lanes.method == Method::kRegrouped && plan.length > 0) {
-    Axes lanes = tiling.lanes.axes;
-    if (const int cut = tiling.lanes.cut; cut >= 0)
-      lanes[cut].size = std::max(lanes[cut].size, tiling.lanes.last_chunk);
-    const auto map = [&](i64 Offsets::* which, i64 size) {
-      LaneMap result(lanes, which, size);
-      if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow)
-        result.try_windows(size, tiling.rows.step.*which, program.kernels.window_bytes);
-      return result;
-    };
-    job.values = map(&Offsets::input, program.input.size);
-    if (program.mask.data != nullptr) job.mask = map(&Offsets::mask, 1);
-    if (tiling.ahead == Ahead::kEcho) {
-      lanes.push_back(tiling.rows);
-      job.step = Footprint(lanes);
-    }
-  }
-
+  Job job(plan, program, outcome);
+  const Tiling& tiling = job.tiling;
   Pulse pulse(&poll, nullptr);
   if (tiling.task_count == 1) return Walker(job, pulse).run_tiles(0, tiling.tile_count);
   if (tiling.stop != Stop::kNever && tiling.tile_count == 1 && Walker(job, pulse).settle_at_once())

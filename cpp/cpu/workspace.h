@@ -12,6 +12,7 @@ namespace nr::cpu {
 inline constexpr i64 kMostTileLanes = 8192;
 inline constexpr i64 kMostStateBytes = 384 << 10;
 inline constexpr i64 kMostStagedBytes = 64 << 10;
+inline constexpr i64 kMostHeldBytes = 256 << 10;  // of answers, which any one of a tile fits in
 
 // A pitch for rows of this many bytes that spreads them over the cache's sets, with room to spare.
 constexpr i64 pitch_for(i64 bytes) { return ((bytes + kGatherSlack + 63) / 64 | 1) * 64; }
@@ -29,7 +30,8 @@ struct Workspace {
 
   Buffer<2 * kMostStateBytes> states, spare_states;
   Stage gathered, swapped, cast, converted, mask, screen;
-  Row answers, cast_answers, centers;
+  Row answers, centers;
+  Buffer<kMostHeldBytes> held;
   std::array<double, kMostTileLanes + kMostLanes> counts, lengths;
   std::array<i64, kMostTileLanes + kMostLanes> starts, indices, cuts;
 };

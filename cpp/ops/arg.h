@@ -31,6 +31,7 @@ NR_INLINE Rank first_rank(B batch, typename B::Value best) {
 
 template <class V, class Join, bool Maximum>
 struct FirstExtreme {
+  using Extreme = Join;
   using Index = As<V, i64>;
   using Rank = As<V, Signed<sizeof(Scalar<V>)>>;
   struct State {
@@ -40,10 +41,12 @@ struct FirstExtreme {
   // Stays far above every real index, however it is shifted.
   NR_INLINE static Index nowhere() { return Index(i64(3) << 61); }
 
+  // Of numbers, of any values, and of values with their indices.
+  NR_INLINE static auto exceeds(V a, V b) { return Maximum ? b < a : a < b; }
+  NR_INLINE static auto outdoes(V a, V b) { return exceeds(a, b) || (is_nan(a) && !is_nan(b)); }
   NR_INLINE static auto beats(State a, State b) {
-    const auto ahead = Maximum ? b.value < a.value : a.value < b.value;
     const auto level = a.value == b.value || (is_nan(a.value) && is_nan(b.value));
-    return ahead || (is_nan(a.value) && !is_nan(b.value)) || (level && a.index < b.index);
+    return outdoes(a.value, b.value) || (level && a.index < b.index);
   }
   template <class B>
   NR_INLINE static V extreme_of(B batch) {
@@ -61,18 +64,9 @@ struct FirstExtreme {
   NR_INLINE static State start(B batch) {
     return locate(batch, extreme_of(batch));
   }
-  // Few batches of a long reduction hold a new extreme, and only those are searched.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    const State hope = {B::position(batch, Index(0)), extreme_of(batch)};
-    if (!any_lane(!(Maximum ? hope.value < s.value : s.value < hope.value))) return s;
-    const auto wins = beats(hope, s);
-    if (!any_lane(wins)) return s;
-    const V bar = joined_over_output<Join>(batch, Join::of(hope.value, s.value));
-    if (!any_lane(wins && attains<B>(hope.value, bar))) return s;
-    // Lanes that fall short of their output's extreme take it as the value to beat.
-    s = merge(s, locate(batch, hope.value));
-    return pick(attains<B>(s.value, bar), s, State{nowhere(), bar});
+    return merge(s, start(batch));
   }
   NR_INLINE static State merge(State a, State b) { return pick(beats(b, a), b, a); }
   NR_INLINE static State shift(State s, i64 offset) { return {s.index + Index(offset), s.value}; }

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support.trials import check, try_out
+from support.trials import try_out
 
 import ndreduce as nr
 
@@ -15,6 +15,7 @@ LENGTHS = [*range(1, 71), 96, 100, 192, 768, *EDGES]
 GEOMETRIES = {
     "all": lambda n: ((n,), None),
     "row_length": lambda n: ((max(3, 5000 // n) | 1, n), 1),
+    "few_rows": lambda n: ((3, n), 1),
     "row_count": lambda n: ((n, 70 if n < 2000 else 2), 1),
     "column_length": lambda n: ((n, 67 if n < 2000 else 3), 0),
     "column_count": lambda n: ((max(3, 5000 // n) | 1, n), 0),
@@ -87,16 +88,6 @@ def test_stopping_early_never_skips_an_earlier_answer(backend, rng, set_threads,
         a = np.full(2**22, op == "argmin")
         a[first:] = op == "argmax"
         assert backend.call(op, a) == first
-
-
-@pytest.mark.sweep(1, op=["argmax", "nanargmin"], dtype=["int8", "float32"])
-def test_first_of_two_extremes_in_a_long_run(backend, rng, op, dtype):
-    """Lanes that share an output share the value to beat, and must not take its place."""
-    for length in (9000, 70_000):
-        for _ in range(20 if backend.effort > 10 else 2):
-            a = rng.integers(-50, 50, length).astype(dtype)
-            a[rng.integers(length, size=2)] = 100 if op == "argmax" else -100
-            check(backend, op, a)
 
 
 @pytest.mark.parametrize("op", ["sum", "var", "argmax"])

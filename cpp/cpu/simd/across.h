@@ -39,6 +39,11 @@ NR_INLINE V join_all_lanes(V x) {
   }
 }
 
+template <class T, int N>
+NR_INLINE T least_lane(Vec<T, N> x) {
+  return join_all_lanes<Smallest>(x).raw[0];
+}
+
 // Puts one lane of x in all of them. Fields that have no lanes stay as they are.
 template <class V>
 NR_INLINE V spread_lane(const V& x, int lane) {

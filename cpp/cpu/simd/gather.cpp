@@ -258,6 +258,54 @@ bool transpose_blocks(const Gather& g) {
   if (roomy < g.lanes) copy_items<0>(g, Stepped{g.lane_step}, roomy, g.lanes);
   return true;
 }
+
+// For contiguous rows of items a little short of a Block. They are spread out to whole blocks,
+// transposed, and closed up again.
+template <class Block>
+bool transpose_odd_items(const Gather& request) {
+  using Net = Network<Block>;
+  const Gather g = request;
+  if (g.row_step != g.size || g.rows <= Net::kSide / 4) return false;
+  const i64 roomy = roomy_lanes(g, Stepped{g.lane_step}, g.rows * g.size + kVectorBytes);
+  if (roomy < Net::kSide) return false;
+
+  std::array<u8, kVectorBytes> spreading{};
+  std::array<u8, kVectorBytes + sizeof(Block)> closing{};
+  for (i64 item = 0; item < Net::kSide; ++item) {
+    for (i64 i = 0; i < i64{sizeof(Block)}; ++i) {
+      spreading[item * sizeof(Block) + i] = item * g.size + i;
+      closing[item * g.size + i] = item * sizeof(Block) + i;
+    }
+  }
+  const auto spread = load<u8, kVectorBytes>(spreading.data());
+  const auto close = load<u8, kVectorBytes>(closing.data());
+  const u64 used = (u64{1} << Net::kSide * g.size) - 1;
+  Pacer pacer(g, ((roomy - 1) / Net::kSide + 1) * ((g.rows - 1) / Net::kSide + 1),
+              Net::kSide * kVectorBytes / 2);
+  for (i64 next = 0; next < roomy; next += Net::kSide) {
+    const i64 lane = std::min(next, roomy - Net::kSide);
+    for (i64 first = 0; first < g.rows; first += Net::kSide) {
+      typename Net::template Registers<Net::kSide> lines;
+      const std::byte* line = g.source + lane * g.lane_step + first * g.size;
+#pragma GCC unroll 16
+      for (auto& items : lines) {
+        items = Register<Block>(permute_bytes(load<u8, kVectorBytes>(line), spread).raw);
+        line = opaque(line + g.lane_step);
+      }
+      lines = Net::transpose(lines);
+      std::byte* row = g.target + first * g.pitch + lane * g.size;
+#pragma GCC unroll 16
+      for (int i = 0; i < Net::kSide; ++i, row = opaque(row + g.pitch)) {
+        if (first + i == g.rows) break;
+        const auto items = permute_bytes(WindowBytes(Register<u8>(lines[i])), close);
+        _mm512_mask_storeu_epi8(row, used, as_integers(items.raw));
+      }
+      pacer.turn<Net::kSide / 2>();
+    }
+  }
+  if (roomy < g.lanes) copy_items<0>(g, Stepped{g.lane_step}, roomy, g.lanes);
+  return true;
+}
 #endif
 
 template <int Size, class Offset>
@@ -297,6 +345,12 @@ void gather_with(const Gather& g, Offset offset) {
     case 16: return gather_sized<16>(g, offset);
     default: break;
   }
+#ifdef __AVX512VBMI__
+  if constexpr (std::same_as<Offset, Stepped>) {
+    if (g.size == 3 ? transpose_odd_items<u32>(g) : g.size < 8 && transpose_odd_items<u64>(g))
+      return;
+  }
+#endif
   if (g.size < 8) return copy_odd_items<8>(g, offset);
   if (g.size < 16) return copy_odd_items<16>(g, offset);
   if (g.size <= 32) return copy_odd_items<32>(g, offset);

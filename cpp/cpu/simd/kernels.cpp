@@ -1,6 +1,5 @@
 // One instruction set's table, and the casts in it: plain loops, left to the compiler's vectoriser.
 #include "cpu/simd/convert.h"
-#include "cpu/simd/prefetch.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -37,11 +36,13 @@ void cast_all(const std::byte* from, std::byte* to, i64 count) {
   } else if constexpr (std::same_as<From, f32> && std::same_as<To, f16>) {
     each_chunk(kFloatLanes, [&] { store(to, floats_to_halves(load<f32, kFloatLanes>(from))); });
   } else if constexpr (std::same_as<From, f16>) {
-    each_chunk(kChunk, [&] {
+    for (i64 first = 0; first < count; first += kChunk) {
       std::array<std::byte, kChunk * sizeof(f32)> floats;
-      cast_all<f16, f32>(from, floats.data(), kChunk);
-      cast_all<f32, To>(floats.data(), to, kChunk);
-    });
+      const i64 some = std::min(count - first, kChunk);
+      cast_all<f16, f32>(from + first * i64{sizeof(From)}, floats.data(), some);
+      cast_all<f32, To>(floats.data(), to + first * i64{sizeof(To)}, some);
+    }
+    return;
   }
   cast_each<From, To>(from, to, count);
 }
@@ -82,7 +83,6 @@ template <class... E>
 Kernels make_kernels(std::tuple<E...>) {
   return {.name = NR_ISA_NAME,
           .register_bytes = kVectorBytes,
-          .follows_streams = kFollowsStreams,
           .leaves = {leaves_of<dtype_of<E>()>()...},
           .fusions = {fusions_if_real<dtype_of<E>()>()...},
           .casts = {casts_from<E, E...>()...},

@@ -89,9 +89,10 @@ inline constexpr int kLongestRun = kOnlyJoins<Fold> || std::floating_point<Scala
 template <class V, class Term, class Work>
   requires(sizeof(Work) == 2)
 inline constexpr int kLongestRun<WrappingSum<V, Term>, Work> = 256;
-// The product of more complex numbers with parts under 2 might overflow.
+// The product of more floats under 2 might overflow.
 template <class V, class Work>
-inline constexpr int kLongestRun<ScaledProduct<V>, Work> = 80;
+inline constexpr int kLongestRun<ScaledProduct<V>, Work> =
+    std::floating_point<Work> ? kLongBatchLimit - 1 : 0;
 // These spend so long on each value that how they come by it hardly matters.
 template <class V, int Group, class Work>
 inline constexpr int kLongestRun<GroupedProduct<V, Group>, Work> = 0;

@@ -25,6 +25,7 @@ template <std::integral T, int N>
 NR_INLINE Never is_nan(Vec<T, N>) {
   return {};
 }
+NR_INLINE bool any_lane(Never) { return false; }
 NR_INLINE Always operator!(Never) { return {}; }
 template <class Other>
 NR_INLINE Never operator&&(Never, Other) {
@@ -46,6 +47,11 @@ inline constexpr auto kCounting = [] {
   for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = T(i);
   return numbers;
 }();
+
+template <class V>
+NR_INLINE V counting() {
+  return load<Scalar<V>, sizeof(V) / sizeof(Scalar<V>)>(kCounting<Scalar<V>>.data());
+}
 
 // Most steps are 1, and x86 needs several instructions to multiply such lanes.
 template <int N>

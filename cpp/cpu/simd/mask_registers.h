@@ -33,8 +33,11 @@ NR_INLINE Mask<To, N> for_width(Mask<Bits, N> mask) {
   if constexpr (Split<To, N>) {
     return {for_width<To>(half<0>(mask)), for_width<To>(half<1>(mask))};
   } else if constexpr (Split<Bits, N>) {
-    using Raw = Unsigned<N / 8>;
-    return {Raw(for_width<To>(mask.low).raw | Raw(for_width<To>(mask.high).raw) << N / 2)};
+    const auto low = for_width<To>(mask.low).raw;
+    const auto high = for_width<To>(mask.high).raw;
+    if constexpr (N == 16) return {_mm512_kunpackb(high, low)};
+    if constexpr (N == 32) return {_mm512_kunpackw(high, low)};
+    if constexpr (N == 64) return {_mm512_kunpackd(high, low)};
   } else {
     return {mask.raw};
   }

@@ -6,8 +6,7 @@
 
 namespace nr::cpu::NR_ISA {
 
-// As Kernels has it.
-inline constexpr bool kFollowsStreams = kVectorBytes < 64;
+inline constexpr bool kFollowsStreams = follows_streams(kVectorBytes);
 
 // How far ahead a leaf prefetches of its own accord.
 inline constexpr i64 kAlongRunBytes = kFollowsStreams ? 512 : 1024;

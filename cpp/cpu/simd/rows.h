@@ -2,7 +2,6 @@
 // an op's second pass comes from the L1 cache and nothing spills.
 #pragma once
 
-#include "cpu/simd/across.h"
 #include "cpu/simd/prefetch.h"
 #include "cpu/simd/reading.h"
 
@@ -28,7 +27,6 @@ struct Rows {
         index_step(s.index_step),
         ord(s.order),
         rows(static_cast<int>(s.rows)),
-        one_output(s.one_output),
         spread(s.spread) {}
 
   NR_INLINE void move_down(i64 by) {
@@ -73,7 +71,7 @@ struct Rows {
   i64 index, index_step;
   double ord;
   int rows;
-  bool one_output, spread;
+  bool spread;
 };
 
 template <class Batch>
@@ -118,20 +116,21 @@ NR_INLINE auto unmasked(SkippingNan<Batch> b, int i) {
 template <class Rank, class Batch>
   requires kIsRows<Batch>
 NR_INLINE Rank first_rank(Batch batch, typename Batch::Value best) {
-  Rank first = no_rank<Rank>();
-  const int last = Batch::count(batch) - 1;
-#pragma GCC unroll 2
-  for (int i = last; i >= 0; --i) {
+  const auto note = [&](Rank& first, int i, auto attained) NR_LAMBDA {
     // A NaN that is skipped attains nothing, so only the mask needs a look.
-    const auto found = unmasked(batch, i) && attains<Batch>(Batch::value(batch, i), best);
-    first = pick(found, Batch::template rank<Rank>(batch, i), first);
+    first = pick(unmasked(batch, i) && attained, Batch::template rank<Rank>(batch, i), first);
+  };
+  Rank first = no_rank<Rank>();
+  Rank other = first;  // halves the chain
+  int i = Batch::count(batch) - 1;
+  if (Batch::skips_nan || !any_lane(is_nan(best))) [[likely]] {
+    for (; i > 0; i -= 2) {
+      note(other, i, Batch::value(batch, i) == best);
+      note(first, i - 1, Batch::value(batch, i - 1) == best);
+    }
   }
-  return first;
-}
-
-template <class Join, class Read, int Limit, class V>
-NR_INLINE V joined_over_output(Rows<Read, Limit> b, V x) {
-  return b.one_output ? join_all_lanes<Join>(x) : x;
+  for (; i >= 0; --i) note(first, i, attains<Batch>(Batch::value(batch, i), best));
+  return lesser(first, other);
 }
 
 }  // namespace nr::cpu::NR_ISA

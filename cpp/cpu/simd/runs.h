@@ -175,7 +175,7 @@ struct Match {
   V best;
 
   NR_INLINE static Rank of(Match match, V x, i64 rank) {
-    const Rank ranks = load<T, sizeof(Rank) / sizeof(T)>(kCounting<T>.data()) + T(rank);
+    const Rank ranks = counting<Rank>() + T(rank);
     return pick(attains<Batch>(x, match.best), no_rank<Rank>() - ranks, Rank(0));
   }
   NR_INLINE static Rank identity(Rank) { return 0; }
@@ -186,10 +186,44 @@ struct Match {
   }
 };
 
+// Leaving a search at its first match costs a mispredicted branch.
+inline constexpr int kRegistersWorthAnExit = 16;
+
+// For a run of at least a register.
+template <class Rank, class Read>
+NR_INLINE Scalar<Rank> first_match(const std::byte* run, i64 length, typename Read::Value best) {
+  constexpr i64 N = Read::kLanes;
+  const auto at = [&](i64 rank) NR_LAMBDA {
+    return attains<Runs<Read>>(Read::values_at(run + rank * i64{sizeof(typename Read::Input)}),
+                               best);
+  };
+  i64 rank = 0;
+  while (rank + 4 * N < length &&
+         !any_lane((at(rank) || at(rank + N)) || (at(rank + 2 * N) || at(rank + 3 * N))))
+    rank += 4 * N;
+  Rank first = no_rank<Rank>();
+  for (i64 i = 3; i >= 0; --i) {
+    const i64 start = std::min(rank + i * N, length - N);
+    first = pick(at(start), counting<Rank>() + Scalar<Rank>(start), first);
+  }
+  return least_lane(first);
+}
+
 template <class Rank, class Read>
 NR_INLINE Rank first_rank(Runs<Read> batch, typename Read::Value best) {
-  using Search = Match<Runs<Read>, Rank>;
-  return no_rank<Rank>() - fold<Search>(batch, Search{best});
+  constexpr int N = Read::kLanes;
+  constexpr int kPerQuarter = Runs<Read>::kRunsPerQuarter;
+  if (sizeof(Scalar<Rank>) > 1 && batch.length >= kRegistersWorthAnExit * N) {
+    std::array<Scalar<Rank>, N> firsts;
+    for (int lane = 0; lane < N; ++lane) {
+      const i64 run = batch.streams[lane / kPerQuarter] + lane % kPerQuarter * batch.pitch;
+      firsts[lane] =
+          first_match<Rank, Read>(batch.data + run, batch.length, spread_lane(best, lane));
+    }
+    return load<Scalar<Rank>, N>(firsts.data());
+  }
+  using Matches = Match<Runs<Read>, Rank>;
+  return no_rank<Rank>() - fold<Matches>(batch, Matches{best});
 }
 
 // Each stream is a quarter of the runs. The last ones overlap if that does not come out even.

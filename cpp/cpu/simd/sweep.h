@@ -5,6 +5,7 @@
 #include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
 #include "cpu/simd/quads.h"
+#include "cpu/simd/search.h"
 #include "cpu/simd/strips.h"
 
 namespace nr::cpu::NR_ISA {
@@ -45,7 +46,7 @@ class Sweeper {
       }
     } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
       if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
-      if constexpr (!Settles<Fold>) {
+      if constexpr (!Settles<Fold> && !Shifts<Fold>) {
         if (s.rows <= kBatchLimit && s.stale == 0) return add_batch<false>(planes, s);
       }
     }
@@ -57,9 +58,9 @@ class Sweeper {
   using Quad = QuadOf<Fold, typename Quads<Read>::Value>;
   static constexpr bool kHasQuads = kHasShortLoops && requires { typename Quad::Type; };
   static constexpr bool kLongBatches = requires { Fold::takes_long_batches; };
-  static constexpr int kLongest =
-      kLongBatches || Shifts<Fold> || (kOnlyJoins<Fold> && DenseHalves<Read>) ? int{kLongBatchLimit}
-                                                                              : int{kBatchLimit};
+  static constexpr int kLongest = kLongBatches || (kOnlyJoins<Fold> && DenseHalves<Read>)
+                                      ? int{kLongBatchLimit}
+                                      : int{kBatchLimit};
 
   // Each loop copies the request, so that the compiler knows that no store changes it.
   template <bool Fresh>
@@ -78,9 +79,7 @@ class Sweeper {
   }
 
   NR_INLINE static i64 longest_batch(const Sweep& s, i64 done) {
-    // An index op searches each batch that holds a new extreme, which few do if lanes pool theirs.
-    // Its ranks must stay below no_rank().
-    if constexpr (Shifts<Fold>) return s.one_output ? kLongest - 4 : int{kBatchLimit};
+    if constexpr (Shifts<Fold>) return Search<Fold, Read>::kMostRows;
     // A long batch is cheap for a variance only when its state has had as many values already.
     return kLongBatches && Counts<Fold> && s.fresh ? std::clamp<i64>(done, kBatchLimit, kLongest)
                                                    : kLongest;
@@ -97,7 +96,13 @@ class Sweeper {
       for (i64 done = 0; done < s.rows && !has_settled<Fold>(state, s.stop); done += rows.rows) {
         const i64 most = longest_batch(s, done);
         rows.rows = static_cast<int>(std::min(s.rows - done, most));
-        state = Fold::accumulate(state, rows.batch());
+        if constexpr (Shifts<Fold>) {
+          const auto settles = [&](State some)
+                                   NR_LAMBDA { return has_settled<Fold>(some, s.stop); };
+          state = Search<Fold, Read>::add(state, rows, s.lineup, settles);
+        } else {
+          state = Fold::accumulate(state, rows.batch());
+        }
         rows.move_down(most);
       }
       if (s.stale > 0) [[unlikely]] {

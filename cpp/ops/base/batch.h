@@ -31,12 +31,6 @@ NR_INLINE Mask operator&&(Always, Mask mask) {
 template <int Count, class B>
 NR_INLINE void look_ahead(B, int) {}
 
-// Where several lanes are bound for one output, a backend may overload this to join x over them.
-template <class Join, class B, class V>
-NR_INLINE V joined_over_output(B, V x) {
-  return x;
-}
-
 // A backend whose batches are long may overload this to give a few values of each lane.
 template <class B>
 NR_INLINE B sample_of(B batch) {
@@ -77,11 +71,6 @@ struct SkippingNan {
 template <int Count, class B>
 NR_INLINE void look_ahead(SkippingNan<B> b, int i) {
   look_ahead<Count>(b.batch, i);
-}
-
-template <class Join, class B, class V>
-NR_INLINE V joined_over_output(SkippingNan<B> b, V x) {
-  return joined_over_output<Join>(b.batch, x);
 }
 
 // Two results from one pass.
