@@ -1,8 +1,9 @@
 add_library(nr_cpu STATIC
-  box.cpp feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp pool.cpp program.cpp
-  ragged.cpp ragged_tiling.cpp reduce.cpp scatter.cpp small.cpp staging.cpp states.cpp
+  box.cpp cuts.cpp feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp pool.cpp
+  program.cpp ragged.cpp ragged_tiling.cpp reduce.cpp scatter.cpp small.cpp staging.cpp states.cpp
   thread_count.cpp tiling.cpp walker.cpp)
 set(leaves simd/leaves_real.cpp simd/leaves_narrow.cpp simd/leaves_long.cpp simd/leaves_complex.cpp)
+set(loops simd/cuts.cpp simd/gather.cpp simd/kernels.cpp)
 find_package(Threads REQUIRED)
 target_link_libraries(nr_cpu PUBLIC nr_core nr_dispatch_options Threads::Threads)
 # The leaves are vectors already, and the vectoriser would only pack their pointers.
@@ -10,8 +11,7 @@ target_link_libraries(nr_cpu PUBLIC nr_core nr_dispatch_options Threads::Threads
 set_source_files_properties(${leaves} PROPERTIES
   COMPILE_OPTIONS "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pta>")
 # These have loops for the vectoriser, which GCC all but leaves idle at -O2.
-set_source_files_properties(ragged.cpp simd/gather.cpp simd/kernels.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(ragged.cpp ${loops} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(NDREDUCE_ISAS neon CACHE STRING "The instruction sets to build kernels for")
@@ -25,7 +25,7 @@ set(flags_avx512 ${flags_avx2} -mavx512f -mavx512vl -mavx512bw -mavx512dq -mavx5
 
 # One source, built once for each instruction set, each time in a namespace of that name.
 foreach(isa IN LISTS NDREDUCE_ISAS)
-  add_library(nr_simd_${isa} OBJECT ${leaves} simd/gather.cpp simd/kernels.cpp)
+  add_library(nr_simd_${isa} OBJECT ${leaves} ${loops})
   target_link_libraries(nr_simd_${isa} PRIVATE nr_core)
   target_compile_definitions(nr_simd_${isa} PRIVATE NR_ISA=${isa} NR_ISA_NAME="${isa}")
   target_compile_options(nr_simd_${isa} PRIVATE ${flags_${isa}} -fno-math-errno -fno-trapping-math)

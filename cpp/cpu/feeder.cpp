@@ -39,6 +39,13 @@ bool Feeder::feed_strip(const Slab& slab, Planes states) const {
   return false;
 }
 
+void Feeder::feed_stretches(Slab slab, Planes states) const {
+  for (const Program::State& pass : program_.passes) {
+    feed_direct(pass, slab, states);
+    slab.echo = 0;
+  }
+}
+
 bool Feeder::feed(const Slab& slab, Planes states) {
   if (is_direct(slab)) {
     if (program_.passes.size() == 1) return feed_direct(program_.passes[0], slab, states);
@@ -199,7 +206,8 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .strip = slab.strip && slab.rows.size > 2 * kStreams,
           .lineup = slab.lineup,
           .ahead = {ahead.next},
-          .spread = in_place};
+          .spread = in_place,
+          .stretches = slab.stretches};
   if (ahead.bytes > 0) {
     const i64 registers = slab.blocks.size * s.rows * ((slab.columns.size + width - 1) / width);
     s.ahead.row_step = (ahead.bytes + registers - 1) / registers;
@@ -228,8 +236,8 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
   const i64 whole =
       (slab.columns.size - slab.skip) >> std::countr_zero(static_cast<std::uint64_t>(width));
   const i64 end = slab.skip + whole * width;
-  if (whole == 1) {
-    run(0, slab.skip, blocks, true);
+  if (whole == 1 || s.stretches != nullptr) {
+    for (i64 column = slab.skip; column < end; column += width) run(0, column, blocks, true);
   } else if (blocks < whole || whole * s.rows >= kRegistersWorthACall) {
     for (i64 block = 0; block < blocks && whole > 0; ++block) run(block, slab.skip, whole, false);
   } else if (whole > 0) {

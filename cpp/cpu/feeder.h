@@ -20,12 +20,15 @@ class Feeder {
   void feed_runs(Slab slab, Planes states);
   // For values, and a mask or none, that are in rows of contiguous columns already.
   bool feed_rows(const Slab& slab, const Source& values, const Source& mask, Planes states);
+  // For a direct slab that has stretches.
+  void feed_stretches(Slab slab, Planes states) const;
 
- private:
   bool is_direct(const Slab& slab) const {
     return !program_.stages(slab.columns.step.input) &&
            (program_.mask.data == nullptr || slab.columns.step.mask == 1);
   }
+
+ private:
   bool feed_direct(const Program::State& pass, const Slab& slab, Planes states) const;
   bool feed_strip(const Slab& slab, Planes states) const;
   bool feed_piece(Slab slab, Planes states);

@@ -55,6 +55,13 @@ enum class Stop : std::uint8_t {
   kAtAnyGroup,  // at any lane of it, since all groups share an output
 };
 
+// Where the rows of one group are, if groups differ.
+struct Stretch {
+  i64 offset;  // from the values, and from what is prefetched
+  int rows;    // which may be 0
+  int index;   // of the first row
+};
+
 // What the lanes of a group have to do with one another.
 enum class Lineup : std::uint8_t {
   kApart,
@@ -81,6 +88,7 @@ struct Sweep {
   Stop stop = Stop::kNever;
   Source ahead{};       // what to prefetch for each row of each group, unless it has no row step
   bool spread = false;  // from further on, and in several streams
+  const Stretch* stretches = nullptr;  // one for each group, or none
 };
 
 // Starts a state from each of `runs` contiguous runs. There are at least Leaves::lanes, and
@@ -158,6 +166,20 @@ struct Window {
 
 using Convert = void (*)(const std::byte* from, std::byte* to, i64 count);
 
+// Loops over the runs of an axis that is cut at offsets. Each run ends at the next one's cut.
+struct CutKernels {
+  struct Extremes {
+    int shortest, longest;
+  };
+  bool (*never_fall)(const i64* cuts, i64 runs);  // nor start below 0
+  Extremes (*measure)(const i64* cuts, i64 runs, int* lengths);
+  int (*count_longer)(const int* lengths, i64 runs, int limit);
+  void (*scale)(const i64* cuts, i64 runs, i64 step, i64* offsets);
+  // Keeps counts[lane] rows of each lane, from row firsts[lane].
+  void (*mask_rows)(const std::uint8_t* firsts, const std::uint8_t* counts, i64 lanes, int rows,
+                    std::byte* mask, i64 pitch);
+};
+
 // Whether processors with such registers read several streams, unaided, faster than one. The others
 // are fastest when all that they read has been prefetched in the order of its addresses.
 constexpr bool follows_streams(int register_bytes) { return register_bytes < 64; }
@@ -173,6 +195,7 @@ struct Kernels {
   void (*gather)(const Gather&);
   int window_bytes;  // the reach of a Window
   void (*gather_windows)(const Gather&, std::span<const Window>);
+  CutKernels cuts;
 
   bool follows_streams() const { return cpu::follows_streams(register_bytes); }
 };

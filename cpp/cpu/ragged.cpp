@@ -16,8 +16,9 @@
 #include <vector>
 
 #include "core/errors.h"
-#include "core/offsets.h"
+#include "cpu/cuts.h"
 #include "cpu/feeder.h"
+#include "cpu/footprint.h"
 #include "cpu/items.h"
 #include "cpu/odometer.h"
 #include "cpu/pool.h"
@@ -30,7 +31,7 @@ namespace nr::cpu {
 namespace {
 
 // A call and its mispredicted branches take as long as regrouping this much.
-constexpr i64 kBytesWorthALongRun = 384;
+constexpr i64 kBytesWorthALongRun = 768;
 
 // Any mask of leading lanes is a window on this.
 constexpr i64 kWidestRow = 2 * kMostLanes;
@@ -42,10 +43,6 @@ constexpr auto kPrefixes = [] {
 
 struct Run {
   i64 number, start, length;
-};
-
-struct Extremes {
-  int shortest, longest;
 };
 
 struct Job {
@@ -79,7 +76,8 @@ class RaggedWalker {
         .columns = {columns_.size * tiling_.widening, columns_.size > 1 ? columns_.step : step}};
     while (first < last) {
       const i64 most = std::min(tiling_.runs_per_tile, last - first);
-      i64* const cuts = read_cuts(first, most);
+      i64* const cuts = read_cuts(program_, tiling_.ragged.size, first, most, scratch_);
+      if (tiling_.streams) prefetch_beyond(first + most, most);
       i64 runs = 0;
       if (cuts[most] - cuts[0] < tiling_.shortest_giant) runs = most;
       while (runs < most && cuts[runs + 1] - cuts[runs] < tiling_.shortest_giant) ++runs;
@@ -95,45 +93,16 @@ class RaggedWalker {
   }
 
  private:
-  // A checked copy of count + 1 offsets, so that not even a change to them can mislead the reads.
-  i64* read_cuts(i64 first, i64 count) {
+  // The offsets and the answers of short runs take as much memory as their values.
+  void prefetch_beyond(i64 first, i64 count) const {
     const ArrayView& offsets = program_.reduction.segments->offsets;
-    const i64 size = size_of(offsets.dtype);
-    const std::byte* source = offsets.address.data + first * offsets.strides[0];
-    if (offsets.strides[0] != size) {
-      copy_items(scratch_.gathered.data(), size, source, offsets.strides[0], size, count + 1);
-      source = scratch_.gathered.data();
-    }
-    if (offsets.swapped) {
-      program_.kernels.swaps[static_cast<int>(offsets.dtype)](source, scratch_.swapped.data(),
-                                                              count + 1);
-      source = scratch_.swapped.data();
-    }
-    i64* const cuts = scratch_.cuts.data();
-    program_.cast(offsets.dtype, DType::kInt64)(source, reinterpret_cast<std::byte*>(cuts),
-                                                count + 1);
-    auto faults = static_cast<std::uint64_t>(cuts[0]);
-    for (i64 i = 0; i < count; ++i) {
-      faults |= static_cast<std::uint64_t>(cuts[i + 1]) |
-                (static_cast<std::uint64_t>(cuts[i + 1]) - cuts[i]);
-    }
-    if (static_cast<i64>(faults) < 0 || cuts[count] > tiling_.ragged.size) {
-      check_offsets(offsets, tiling_.ragged.size);
-      throw ValueError("the offsets changed while they were being read");
-    }
-    return cuts;
-  }
-
-  // No run here is a giant, so lengths fit in 32 bits, for which every processor has vectors.
-  Extremes measure(const i64* cuts, i64 runs) {
-    for (i64 run = 0; run < runs; ++run)
-      lengths_[run] = static_cast<int>(cuts[run + 1] - cuts[run]);
-    Extremes extremes{lengths_[0], lengths_[0]};
-    for (i64 run = 0; run < runs; ++run) {
-      extremes = {std::min(extremes.shortest, lengths_[run]),
-                  std::max(extremes.longest, lengths_[run])};
-    }
-    return extremes;
+    Footprint({{count, {offsets.strides[0]}}})
+        .prefetch(offsets.address.data + first * offsets.strides[0]);
+    if (program_.reduction.records || tiling_.wide) return;
+    const Output& output = program_.reduction.outputs[0];
+    const i64 size = size_of(output.dtype);
+    Footprint({columns_, {count, tiling_.ragged.step}}, &Offsets::output, size)
+        .prefetch(output.address.data + (at_.output + first * tiling_.ragged.step.output) * size);
   }
 
   // The length up to which runs count as short: each of its rows is paid for by all the runs.
@@ -143,11 +112,10 @@ class RaggedWalker {
     const i64 row_cost = runs * columns_.size * std::max<i64>(program_.widest, 2);
     int best = 0;
     i64 best_cost = std::numeric_limits<i64>::max();
-    for (i64 candidate = least;; candidate = std::max<i64>(4, 2 * candidate)) {
+    for (i64 candidate = least;; candidate = (candidate * 3 / 2 + 4) / 4 * 4) {
       const auto limit =
           static_cast<int>(std::min<i64>({candidate, longest, tiling_.longest_short}));
-      int longer = 0;
-      for (i64 run = 0; run < runs; ++run) longer += lengths_[run] > limit ? 1 : 0;
+      const int longer = program_.kernels.cuts.count_longer(lengths_.data(), runs, limit);
       const i64 cost = limit * row_cost + longer * kBytesWorthALongRun;
       if (cost < best_cost) std::tie(best, best_cost) = std::pair(limit, cost);
       if (limit < candidate || limit * row_cost >= best_cost) return best;
@@ -159,19 +127,20 @@ class RaggedWalker {
     const i64 pitch = plane_pitch(runs * width * tiling_.widening);
     const Planes states{scratch_.states.data(), pitch};
     const Planes spare{scratch_.spare_states.data(), pitch};
-    const auto [shortest, longest] = measure(cuts, runs);
+    // No run here is a giant, so lengths fit in 32 bits, for which every processor has vectors.
+    const auto [shortest, longest] = program_.kernels.cuts.measure(cuts, runs, lengths_.data());
 
     if (tiling_.wide) {
       if (shortest == 0) clear_states(program_, states, runs * width);
       for (i64 run = 0; run < runs; ++run)
         sweep_run(cuts[run], 0, lengths_[run], states, run * width);
-    } else if (shortest == longest && longest <= tiling_.longest_short &&
-               runs * width >= program_.lanes) {
-      sweep_equal_runs(cuts[0], runs, longest, states);
+    } else if (shortest == longest && longest > 0 && longest <= tiling_.longest_short &&
+               runs % program_.lanes == 0) {
+      sweep_regrouped(cuts, nullptr, runs, longest, states, [](const Slab&) { return Source{}; });
     } else {
       const int limit = choose_short_limit(runs, longest, cuts[runs]);
       sweep_short_runs(cuts, runs, limit, states);
-      if (longest > limit) sweep_long_runs(cuts, runs, limit, states, spare);
+      if (longest > limit) sweep_long_runs(cuts, runs, limit, longest, states, spare);
     }
 
     const Axes axes{columns_, {runs, tiling_.ragged.step, Role::kKept}};
@@ -197,7 +166,9 @@ class RaggedWalker {
     return lanes;
   }
 
+  // For what is read next, from `at`.
   Lookahead lookahead(i64 at, i64 bytes) const {
+    if (!tiling_.streams) return {};
     return {program_.input.data + at + std::max(bytes, kPieceBytes), bytes};
   }
 
@@ -210,8 +181,7 @@ class RaggedWalker {
     slab.fresh = tiling_.wide;
     for (i64 left = rows; left > 0; left -= tiling_.rows_per_sweep) {
       slab.rows.size = std::min(tiling_.rows_per_sweep, left);
-      if (tiling_.streams)
-        slab.ahead = lookahead(slab.at.input, slab.rows.size * slab.rows.step.input);
+      slab.ahead = lookahead(slab.at.input, slab.rows.size * slab.rows.step.input);
       feeder_.feed(slab, states);
       pulse_.worked(slab.rows.size * slab.columns.size);
       slab.at.input += slab.rows.step.input * slab.rows.size;
@@ -246,8 +216,34 @@ class RaggedWalker {
     feeder_.feed_rows(slab_of(1, count * lanes), {gather.target}, {scratch_.mask.data()}, slots);
   }
 
-  void sweep_long_runs(const i64* cuts, i64 runs, int limit, Planes states, Planes slots) {
-    const i64 width = columns_.size;
+  // Where it can, one call of each leaf takes the whole rows of them all.
+  void sweep_bodies(const i64* cuts, const i64* numbers, i64 count, int longest, Planes slots) {
+    const i64 step = tiling_.ragged.step.input;
+    const auto widening = static_cast<int>(tiling_.widening);
+    const i64 lanes = run_slab_.columns.size;
+    const bool at_once = feeder_.is_direct(run_slab_) && longest * std::abs(step) <= kStepBytes;
+    for (i64 slot = 0; slot < count; ++slot) {
+      const i64 start = cuts[numbers[slot]];
+      const int length = lengths_[numbers[slot]];
+      const int head = length % widening;
+      stretches_[slot] = {(start + head) * step, length / widening,
+                          head * static_cast<int>(tiling_.ragged.step.index)};
+      if (!at_once) sweep_run(start, head, length / widening, slots, slot * lanes);
+    }
+    if (!at_once) return;
+    feeder_.feed_stretches({.at = {at_.input},
+                            .blocks = {count},
+                            .rows = {1, run_slab_.rows.step},
+                            .columns = run_slab_.columns,
+                            .lane_step = lanes,
+                            .stretches = stretches_.data(),
+                            .echo = tiling_.streams ? kPieceBytes : 0},
+                           slots);
+    pulse_.worked(count * longest * columns_.size);
+  }
+
+  void sweep_long_runs(const i64* cuts, i64 runs, int limit, int longest, Planes states,
+                       Planes slots) {
     i64* const numbers = scratch_.starts.data();
     i64 count = 0;
     for (i64 run = 0; run < runs; ++run) {
@@ -255,70 +251,68 @@ class RaggedWalker {
       count += lengths_[run] > limit ? 1 : 0;
     }
     sweep_heads(cuts, numbers, count, slots);
-    const auto widening = static_cast<int>(tiling_.widening);
-    for (i64 slot = 0; slot < count; ++slot) {
-      const int length = lengths_[numbers[slot]];
-      sweep_run(cuts[numbers[slot]], length % widening, length / widening, slots,
-                slot * width * widening);
-    }
+    sweep_bodies(cuts, numbers, count, longest, slots);
     Axes lanes{columns_,
                {tiling_.widening, tiling_.ragged.step, Role::kReduced},
                {count, {}, Role::kKept}};
     const Planes spare{slots.data + slots.pitch * program_.field_sizes.size(), slots.pitch};
     const Planes folded = fold_lanes(program_, lanes, slots, spare);
-    scatter_states(program_, states, numbers, folded, count, width);
+    scatter_states(program_, states, numbers, folded, count, columns_.size);
   }
 
-  // Regroups the first `rows` rows of each run, which start at `offsets` or else follow `start`.
-  Source regroup(i64 start, const i64* offsets, i64 runs, i64 rows) {
-    const i64 step = tiling_.ragged.step.input;
-    const i64 size = program_.input.size;
-    const i64 pitch = pitch_for(std::max(runs * columns_.size, program_.lanes) * size);
-    program_.kernels.gather({program_.input.data + at_.input + start * step, program_.input.end,
-                             columns_.size * size, runs, rows * step, offsets, rows, step,
-                             scratch_.gathered.data(), pitch});
-    return {scratch_.gathered.data(), 0, pitch};
-  }
   Slab slab_of(i64 rows, i64 lanes) const {
     return {.blocks = {1}, .rows = {rows, tiling_.ragged.step}, .columns = {lanes}, .fresh = true};
   }
 
-  void sweep_equal_runs(i64 start, i64 runs, i64 length, Planes states) {
-    if (length == 0) return clear_states(program_, states, runs * columns_.size);
+  // Regroups the first `rows` rows of each run, a cached piece at a time, and sweeps them. Runs
+  // start at `offsets`, or else follow one another. `mask_of` is given a piece's
+  // lanes.
+  void sweep_regrouped(const i64* cuts, const i64* offsets, i64 runs, i64 rows, Planes states,
+                       auto mask_of) {
     const i64 step = tiling_.ragged.step.input;
-    Slab slab = slab_of(length, runs * columns_.size);
-    if (tiling_.streams) slab.ahead = lookahead(at_.input + start * step, runs * length * step);
-    feeder_.feed_rows(slab, regroup(start, nullptr, runs, length), {}, states);
+    const i64 size = program_.input.size;
+    const i64 width = columns_.size;
+    const i64 most =
+        std::max<i64>(1, kPieceBytes / (rows * width * program_.widest * program_.lanes)) *
+        program_.lanes;
+    for (i64 first = 0; first < runs; first += most) {
+      const i64 count = std::min(most, runs - first);
+      Slab slab = slab_of(rows, std::max(count * width, program_.lanes));
+      slab.lane = first * width;
+      const i64 start = at_.input + cuts[first] * step;
+      slab.ahead =
+          lookahead(start, std::min(cuts[first + count] - cuts[first], count * rows) * step);
+      const Source values{scratch_.gathered.data(), 0, pitch_for(slab.columns.size * size)};
+      program_.kernels.gather({program_.input.data + (offsets ? at_.input : start),
+                               program_.input.end, width * size, count, rows * step,
+                               offsets ? offsets + first : nullptr, rows, step,
+                               scratch_.gathered.data(), values.row_step, &slab.ahead});
+      feeder_.feed_rows(slab, values, mask_of(slab), states);
+    }
   }
 
   // Every lane reads as many rows as the longest needs, and masks those that are not its own. A
   // short run near the axis's end therefore starts early, which moves its cut.
   void sweep_short_runs(i64* cuts, i64 runs, int rows, Planes states) {
-    const i64 lanes = runs * columns_.size;
-    if (rows == 0) return clear_states(program_, states, lanes);
-    std::array<std::uint8_t, kRaggedTileLanes> leads{};
-    for (i64 run = runs - 1; run >= 0 && cuts[run] > tiling_.ragged.size - rows; --run) {
-      leads[run] = cuts[run] - (tiling_.ragged.size - rows);
-      cuts[run] -= leads[run];
-    }
-    i64* const offsets = scratch_.starts.data();
-    const i64 step = tiling_.ragged.step.input;
-    for (i64 run = 0; run < runs; ++run) offsets[run] = cuts[run] * step;
-
-    // A long run's length may wrap here: its state is replaced in any case.
+    if (rows == 0) return clear_states(program_, states, runs * columns_.size);
     std::array<std::uint8_t, kRaggedTileLanes + kMostLanes> first_rows{};
-    std::array<std::uint8_t, kRaggedTileLanes + kMostLanes> own_rows{};
-    spread(leads.data(), runs, first_rows.data());
-    spread(lengths_.data(), runs, own_rows.data());
-    const i64 padded = std::max(lanes, program_.lanes);
-    const Source mask{scratch_.mask.data(), 0, pitch_for(padded)};
-    for (int row = 0; row < rows; ++row) {
-      std::byte* const keeps = scratch_.mask.data() + row * mask.row_step;
-      for (i64 lane = 0; lane < padded; ++lane) {
-        keeps[lane] = std::byte{static_cast<std::uint8_t>(row - first_rows[lane]) < own_rows[lane]};
-      }
+    for (i64 run = runs - 1; run >= 0 && cuts[run] > tiling_.ragged.size - rows; --run) {
+      const i64 lead = cuts[run] - (tiling_.ragged.size - rows);
+      std::fill_n(&first_rows[run * columns_.size], columns_.size, lead);
+      cuts[run] -= lead;
     }
-    feeder_.feed_rows(slab_of(rows, padded), regroup(0, offsets, runs, rows), mask, states);
+    // A long run's length may wrap here: its state is replaced in any case.
+    std::array<std::uint8_t, kRaggedTileLanes + kMostLanes> own_rows{};
+    spread(lengths_.data(), runs, own_rows.data());
+    i64* const offsets = scratch_.indices.data();
+    program_.kernels.cuts.scale(cuts, runs, tiling_.ragged.step.input, offsets);
+
+    sweep_regrouped(cuts, offsets, runs, rows, states, [&](const Slab& slab) {
+      const Source mask{scratch_.mask.data(), 0, pitch_for(slab.columns.size)};
+      program_.kernels.cuts.mask_rows(&first_rows[slab.lane], &own_rows[slab.lane],
+                                      slab.columns.size, rows, scratch_.mask.data(), mask.row_step);
+      return mask;
+    });
   }
 
   Job& job_;
@@ -332,6 +326,7 @@ class RaggedWalker {
   Offsets at_{};
   Axis columns_{};
   Slab run_slab_{};
+  std::array<Stretch, kRaggedTileLanes> stretches_;
   std::array<int, kMostRunsPerTile> lengths_;
 };
 

@@ -11,7 +11,7 @@
 namespace nr::cpu {
 namespace {
 
-constexpr i64 kLongestShortRun = 64;
+constexpr i64 kLongestShortRun = 2 * kMostLanes;
 constexpr i64 kRunStripBytes = 4 << 10;
 constexpr i64 kSmallestGiantBytes = 256 << 10;
 constexpr i64 kMostGiants = 128;
@@ -64,7 +64,7 @@ RaggedTiling::RaggedTiling(const ReductionPlan& plan, const Program& program)
 
   if (!wide) {
     widening = rows_to_widen(columns.size, program, 0);
-    const i64 stageable = 2 * kMostStagedBytes / (kRaggedTileLanes * program.widest);
+    const i64 stageable = kMostStagedBytes / (program.lanes * columns.size * program.widest);
     longest_short = std::max(widening - 1, std::min(kLongestShortRun, stageable));
   }
   const i64 row_bytes = last_columns * widening * program.widest;

@@ -18,6 +18,7 @@ struct Slab {
   bool copies;  // even if the values could be read in place
   Lineup lineup;
   Stop stop;
+  const Stretch* stretches;  // one for each block, or none
   Lookahead ahead;
   i64 echo;  // if not 0, each value has the memory this far beyond it prefetched instead
 };

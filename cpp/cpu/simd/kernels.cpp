@@ -7,6 +7,7 @@ template <DType D>
 const Leaves* leaves_of();
 template <DType D>
 std::span<const Fusion> fusions_of();
+CutKernels make_cut_kernels();
 void gather(const Gather& g);
 void gather_windows(const Gather& g, std::span<const Window> windows);
 
@@ -90,7 +91,8 @@ Kernels make_kernels(std::tuple<E...>) {
           .screens = {screen_all<E>...},
           .gather = gather,
           .window_bytes = kWindowBytes,
-          .gather_windows = gather_windows};
+          .gather_windows = gather_windows,
+          .cuts = make_cut_kernels()};
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ class Sweeper {
   static constexpr bool kTakesStrips = kHasShortLoops && TakesStrips<Fold>;
 
   static bool run(Planes planes, const Sweep& s) {
+    if (s.stretches != nullptr) return add_batches(planes, s);
     if constexpr (kTakesStrips) {
       if (s.strip && s.stale == 0) return add_strips(planes, s);
     }
@@ -93,9 +94,17 @@ class Sweeper {
          --left, lane += s.lane_step, top.move_across(s, 1)) {
       State state = s.fresh ? Fold::identity() : load_state<State>(planes, lane);
       auto rows = top;
-      for (i64 done = 0; done < s.rows && !has_settled<Fold>(state, s.stop); done += rows.rows) {
+      i64 count = s.rows;
+      if (s.stretches != nullptr) [[unlikely]] {
+        const Stretch& stretch = s.stretches[s.groups - left];
+        rows.values += stretch.offset;
+        rows.ahead += stretch.offset;
+        rows.index = stretch.index;
+        count = stretch.rows;
+      }
+      for (i64 done = 0; done < count && !has_settled<Fold>(state, s.stop); done += rows.rows) {
         const i64 most = longest_batch(s, done);
-        rows.rows = static_cast<int>(std::min(s.rows - done, most));
+        rows.rows = static_cast<int>(std::min(count - done, most));
         if constexpr (Shifts<Fold>) {
           const auto settles = [&](State some)
                                    NR_LAMBDA { return has_settled<Fold>(some, s.stop); };
