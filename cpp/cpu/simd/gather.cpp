@@ -33,9 +33,21 @@ i64 roomy_lanes(const Gather& g, Offset offset, i64 reach) {
   return lanes;
 }
 
+constexpr i64 kFewLanes = 8;
+
 // Moves Size bytes of each item, or exactly the item if Size is 0.
 template <int Size, class Offset>
 void copy_items(const Gather g, Offset offset, i64 first, i64 last) {
+  // The longer loop goes inside, unless an item's excess must be covered by the next.
+  if (Size == g.size && last - first < kFewLanes && g.rows > kFewLanes) {
+    for (i64 lane = first; lane < last; ++lane) {
+#pragma GCC unroll 4
+      for (i64 row = 0; row < g.rows; ++row)
+        std::memcpy(g.target + row * g.pitch + lane * Size,
+                    g.source + row * g.row_step + offset(lane), Size);
+    }
+    return;
+  }
   for (i64 row = 0; row < g.rows; ++row) {
     const std::byte* const source = g.source + row * g.row_step;
     std::byte* const target = g.target + row * g.pitch;

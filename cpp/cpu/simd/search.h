@@ -17,15 +17,19 @@ class Search {
 
   // `top` has up to kMostRows rows. `settles` tells the extremes that no further row can change.
   NR_INLINE static State add(State state, Batch top, Lineup lineup, auto settles) {
-    Value best = Fold::extreme_of(batch_at(top, 0));
+    Value best = Join::identity(Value());
     Rank turns = 0;
-    int count = 1;
-    for (; count * kBatchLimit < top.rows && !settles(State{{}, best}); ++count) {
+    int count = 0;
+    do {
       const Value next = Fold::extreme_of(batch_at(top, count));
-      const auto better = Fold::outdoes(next, best);
-      best = pick(better, next, best);
-      turns = pick(better, Rank(Turn(count)), turns);
-    }
+      if (count == 0) {
+        best = next;
+      } else {
+        const auto better = Fold::outdoes(next, best);
+        best = pick(better, next, best);
+        turns = pick(better, Rank(Turn(count)), turns);
+      }
+    } while (++count * kBatchLimit < top.rows && !settles(State{{}, best}));
     if (!any_lane(!Fold::exceeds(state.value, best))) [[likely]]
       return state;
 

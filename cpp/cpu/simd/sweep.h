@@ -47,7 +47,7 @@ class Sweeper {
       }
     } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
       if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
-      if constexpr (!Settles<Fold> && !Shifts<Fold>) {
+      if constexpr (!Settles<Fold> && !Shifts<Fold> && !kLongBatches) {
         if (s.rows <= kBatchLimit && s.stale == 0) return add_batch<false>(planes, s);
       }
     }
