@@ -2,6 +2,7 @@
 // an op's second pass comes from the L1 cache and nothing spills.
 #pragma once
 
+#include "cpu/simd/links.h"
 #include "cpu/simd/prefetch.h"
 #include "cpu/simd/reading.h"
 
@@ -101,6 +102,18 @@ NR_INLINE void look_ahead(Rows<Read, Limit> b, int i) {
     if constexpr (Read::kMasked && !kFollowsStreams)
       prefetch(b.mask + (i + row) * b.mask_step + kAlongMaskBytes);
   }
+}
+
+template <class Join, int Count, class Result, class Batch, class Term>
+  requires(kIsRows<Batch> && (Batch::dense != 0 ? Squares<Term> : kSkipsLanes<Join>))
+NR_INLINE Result with_terms(Result result, Batch batch, Term term, int first) {
+  Result chain = Count == 1 ? result : kept_term<Join>(batch, term, first);
+#pragma GCC unroll 4
+  for (int i = Count == 1 ? 0 : 1; i < Count; ++i) {
+    chain = pick(Batch::keeps(batch, first + i),
+                 linked<Join>(chain, term, Batch::value(batch, first + i)), chain);
+  }
+  return Count == 1 ? chain : Join::of(result, chain);
 }
 
 template <class Read, int Limit>

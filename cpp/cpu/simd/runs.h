@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cpu/simd/across.h"
+#include "cpu/simd/links.h"
 #include "cpu/simd/planes.h"
 #include "cpu/simd/prefetch.h"
 #include "cpu/simd/reading.h"
@@ -94,16 +95,29 @@ class RunFolder {
   using Result = decltype(term_of(Term(), Value(), 0));
   static constexpr bool kInPieces = Pieces<Join, Result>::kRounds;
 
-  NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
+  NR_INLINE static Value read(const std::byte* run, i64 rank) {
     const std::byte* const address = run + rank * i64{sizeof(typename Read::Input)};
     // Where streams are followed, only a fold of several fields has too few loads in flight.
     if constexpr (sizeof(Result) > kVectorBytes || !kFollowsStreams)
       prefetch<kReadBytes<Read>>(address + kAlongRunBytes);
-    const Value x = Read::values_at(address);
+    return Read::values_at(address);
+  }
+  NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
+    const Value x = read(run, rank);
     if constexpr (Read::kSkipsNan) {
       return pick(keeps && is_number(x), term_of(term, x, rank), Join::identity(Result()));
     } else {
       return pick(keeps, term_of(term, x, rank), Join::identity(Result()));
+    }
+  }
+  NR_INLINE static Result with_next(Result sum, const std::byte* run, i64 rank, Term term) {
+    if constexpr (Read::kSkipsNan && kSkipsLanes<Join>) {
+      const Value x = read(run, rank);
+      return pick(is_number(x), linked<Join>(sum, term, x), sum);
+    } else if constexpr (!Read::kSkipsNan && Squares<Term>) {
+      return linked<Join>(sum, term, read(run, rank));
+    } else {
+      return Join::of(sum, at(run, rank, term, Always()));
     }
   }
 
@@ -122,7 +136,7 @@ class RunFolder {
       const auto add = [&]<int... Some>() NR_LAMBDA {
         NR_UNROLL
         for (i64 rank = first; rank < end; rank += N)
-          ((sums[Some] = Join::of(sums[Some], at(starts[Some], rank, terms[Some], Always()))), ...);
+          ((sums[Some] = with_next(sums[Some], starts[Some], rank, terms[Some])), ...);
       };
       // Two streams at a time, if the sums of four would not fit in the registers.
       if constexpr (kQuarters == 4 && sizeof(Result) > kRegisters / 5 * kVectorBytes) {

@@ -86,25 +86,32 @@ NR_INLINE auto kept_term(B batch, Term term, int i) {
   return pick(B::keeps(batch, i), Term::of(term, B::value(batch, i)), Join::identity(Result()));
 }
 
+// Joins the terms of 1 or 4 values, from the i-th, to a result. A backend may overload this.
+template <class Join, int Count, class Result, class B, class Term>
+NR_INLINE Result with_terms(Result result, B batch, Term term, int i) {
+  Result terms = kept_term<Join>(batch, term, i);
+  if (Count == 1) return Join::of(result, terms);
+  terms = Join::of(terms, kept_term<Join>(batch, term, i + 1));
+  return Join::of(result, Join::of(terms, Join::of(kept_term<Join>(batch, term, i + 2),
+                                                   kept_term<Join>(batch, term, i + 3))));
+}
+
 // Joins Term::of(term, x) over the kept values x, four at a time so that the chain stays short.
 // A term with an enumerator `costly` tells backends that it is long, or seldom used.
 template <class Join, class B, class Term>
 struct Folder {
   using Result = decltype(Term::of(Term(), typename B::Value()));
-  NR_INLINE static Result two(B batch, Term term, int i) {
-    return Join::of(kept_term<Join>(batch, term, i), kept_term<Join>(batch, term, i + 1));
-  }
   NR_INLINE static Result some(B batch, Term term, int i, int end) {
     Result result = Join::identity(Result());
     NR_UNROLL
     for (; i + 4 <= end; i += 4) {
       look_ahead<4>(batch, i);
-      result = Join::of(result, Join::of(two(batch, term, i), two(batch, term, i + 2)));
+      result = with_terms<Join, 4>(result, batch, term, i);
     }
     NR_UNROLL
     for (; i < end; ++i) {
       look_ahead<1>(batch, i);
-      result = Join::of(result, kept_term<Join>(batch, term, i));
+      result = with_terms<Join, 1>(result, batch, term, i);
     }
     return result;
   }
