@@ -29,6 +29,8 @@ USUAL_RIVALS = {
 # that trial, so a rival whose trial predicts more than HOPELESS times the best one is dropped.
 TRIAL_BYTES = 2**25
 HOPELESS = 1.5
+# Further rounds, for a case in which neither side is twice as fast as the other.
+CLOSE_ROUNDS = 4
 # On a GPU, from this size up, one library's cache of free memory can starve the next.
 CROWDING_BYTES = 2**30
 
@@ -93,10 +95,14 @@ class Contest:
         others, best_call = self._time_rivals(case, inputs, rivals)
         seconds |= others
         if self._place == "cpu":
-            # A shared CPU has slow spells, which a second round keeps from deciding a ratio.
+            # A shared CPU has slow spells, which further rounds keep from deciding a ratio.
+            rounds = 1
             if best_call:
-                timings[min(others, key=others.__getitem__)] = partial(self._timer.best, best_call)
-            seconds |= {name: min(seconds[name], timing()) for name, timing in timings.items()}
+                rival = min(others, key=others.__getitem__)
+                timings[rival] = partial(self._timer.best, best_call)
+                rounds = CLOSE_ROUNDS if 0.5 < seconds[rival] / seconds["ndreduce"] < 2 else 1
+            for _ in range(rounds):
+                seconds |= {name: min(seconds[name], timing()) for name, timing in timings.items()}
         return {"right": right} | {f"{name}_us": round(s * 1e6, 3) for name, s in seconds.items()}
 
     def _ours(self, case: Case, inputs: Inputs) -> Call:

@@ -1,7 +1,7 @@
 add_library(nr_cpu STATIC
-  box.cpp cuts.cpp feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp pool.cpp
-  program.cpp ragged.cpp ragged_tiling.cpp reduce.cpp scatter.cpp small.cpp staging.cpp states.cpp
-  thread_count.cpp tiling.cpp walker.cpp)
+  box.cpp bundling.cpp cuts.cpp feeder.cpp finisher.cpp instruction_sets.cpp lane_map.cpp lanes.cpp
+  pool.cpp program.cpp ragged.cpp ragged_tiling.cpp reduce.cpp scatter.cpp small.cpp staging.cpp
+  states.cpp thread_count.cpp tiling.cpp walker.cpp)
 set(leaves simd/leaves_real.cpp simd/leaves_narrow.cpp simd/leaves_long.cpp simd/leaves_complex.cpp)
 set(loops simd/cuts.cpp simd/gather.cpp simd/kernels.cpp)
 find_package(Threads REQUIRED)

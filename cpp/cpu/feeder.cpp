@@ -208,7 +208,8 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .ahead = {ahead.next},
           .spread = in_place,
           .stretches = slab.stretches};
-  if (ahead.bytes > 0) {
+  // A strip reads its rows out of order, and only an echo can keep up with that.
+  if (ahead.bytes > 0 && !s.strip) {
     const i64 registers = slab.blocks.size * s.rows * ((slab.columns.size + width - 1) / width);
     s.ahead.row_step = (ahead.bytes + registers - 1) / registers;
     s.ahead.group_step = s.rows * s.ahead.row_step;

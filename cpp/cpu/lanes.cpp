@@ -185,7 +185,7 @@ class Chooser {
   // With few values each, lanes are mostly their states and answers.
   i64 shallow_lanes() const {
     const i64 bytes = bytes_ < kUncachedBytes ? kShallowTileBytes : kShallowTileBytes / 2;
-    return bytes / (program_.state_bytes + program_.answer_bytes);
+    return std::max(bytes / (program_.state_bytes + program_.answer_bytes), 4 * program_.lanes);
   }
   i64 strip_lanes() const {
     const i64 size = program_.input.size;

@@ -23,6 +23,36 @@ void gather_along(const Kernels& kernels, Gather gather, std::span<const Level> 
     gather_along(kernels, gather, levels.first(levels.size() - 1));
 }
 
+// Takes the levels that make one piece of the output. If their answers are not evenly spaced, and
+// too few for a gather of their own, they are listed in `offsets`.
+void take_lanes(Levels& levels, Gather& gather, std::span<i64> offsets) {
+  for (; !levels.empty() && levels[0].to == gather.lanes * gather.size; levels.erase(0)) {
+    const Level level = levels[0];
+    const i64 lanes = gather.lanes;
+    if (lanes == 1) gather.lane_step = level.from;
+    if (gather.offsets != nullptr || level.from != lanes * gather.lane_step) {
+      if (lanes >= kShortestGatheredRun || lanes * level.size > std::ssize(offsets)) return;
+      for (i64 i = gather.offsets == nullptr ? 0 : lanes; i < lanes * level.size; ++i)
+        offsets[i] = i < lanes ? i * gather.lane_step : offsets[i - lanes] + level.from;
+      gather.offsets = offsets.data();
+    }
+    gather.lanes *= level.size;
+  }
+}
+
+// Contiguous rows are transposed in registers. Failing those, long ones make for few gathers.
+void take_rows(Levels& levels, Gather& gather) {
+  if (levels.empty()) return;
+  const Level* rows = std::ranges::find_if(levels, [&](const Level& level) {
+    return level.from == gather.size && level.size >= kStreams;
+  });
+  if (rows == levels.end()) rows = std::ranges::max_element(levels, {}, &Level::size);
+  gather.rows = rows->size;
+  gather.row_step = rows->from;
+  gather.pitch = rows->to;
+  levels.erase(static_cast<int>(rows - levels.begin()));
+}
+
 }  // namespace
 
 // Seen from the output, this is a gather: its lanes are a contiguous piece, and its rows lie along
@@ -49,35 +79,8 @@ void scatter(const Kernels& kernels, const Bundle& bundle, std::byte* output) {
   std::ranges::sort(levels, {}, &Level::to);
 
   std::array<i64, kLongestListedPiece> offsets;
-  for (; !levels.empty() && levels[0].to == gather.lanes * gather.size; levels.erase(0)) {
-    const Level level = levels[0];
-    if (gather.lanes == 1 ||
-        (gather.offsets == nullptr && level.from == gather.lanes * gather.lane_step)) {
-      if (gather.lanes == 1) gather.lane_step = level.from;
-    } else if (gather.lanes < kShortestGatheredRun &&
-               gather.lanes * level.size <= kLongestListedPiece) {
-      for (i64 i = 0; i < gather.lanes && gather.offsets == nullptr; ++i)
-        offsets[i] = i * gather.lane_step;
-      for (i64 i = gather.lanes; i < gather.lanes * level.size; ++i)
-        offsets[i] = offsets[i - gather.lanes] + level.from;
-      gather.offsets = offsets.data();
-    } else {
-      break;
-    }
-    gather.lanes *= level.size;
-  }
-
-  // Contiguous rows are transposed in registers.
-  const Level* rows = std::ranges::find_if(levels, [&](const Level& level) {
-    return level.from == gather.size && level.size >= kStreams;
-  });
-  if (rows == levels.end()) rows = std::ranges::max_element(levels, {}, &Level::size);
-  if (rows != levels.end()) {
-    gather.rows = rows->size;
-    gather.row_step = rows->from;
-    gather.pitch = rows->to;
-    levels.erase(static_cast<int>(rows - levels.begin()));
-  }
+  take_lanes(levels, gather, offsets);
+  take_rows(levels, gather);
   gather_along(kernels, gather, {levels.begin(), levels.end()});
 }
 

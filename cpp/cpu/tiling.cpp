@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "cpu/bundling.h"
 #include "cpu/tuning.h"
-#include "cpu/workspace.h"
 
 namespace nr::cpu {
 namespace {
@@ -95,50 +95,16 @@ void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& til
   }
 }
 
-// If the output's inner axes are not the input's, a tile has only a sliver of each line that it
-// writes. The tiles that have the rest of those lines are then made to follow it.
-void choose_bundling(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
-  const auto continuing = [](const auto& axes, i64 piece) {
-    return std::ranges::find_if(axes, [&](const Axis& axis) {
-      return std::abs(axis.step.output) == piece && axis.size > 1;
-    });
-  };
-  tiling.bundling = {1};
-  // Where there is much more to read than to write, it is the input that must stay in order.
-  if (tiling.tiles.empty() || plan.length > kLineBytes / program.input.size) return;
-  const Axes& lanes = tiling.lanes.axes;
-  i64 piece = 1;
-  for (const Axis* axis; (axis = continuing(lanes, piece)) != lanes.end();) piece *= axis->size;
-  i64 tile_bytes = 0;
-  for (const Output& output : program.reduction.outputs)
-    tile_bytes += pitch_for(tiling.most_outputs * size_of(output.dtype));
-  const i64 piece_bytes = piece * size_of(program.reduction.outputs[0].dtype);
-  if (piece >= tiling.most_outputs || piece_bytes >= kLineBytes) return;
-  const i64 wanted = std::min(kBundledPieceBytes / piece_bytes, kMostHeldBytes / tile_bytes);
-
-  Axis* const loops = tiling.tiles.begin();
-  i64 tiles = 1;
-  for (int moved = 0; tiles < wanted; tiles *= loops[moved++].size) {
-    const int loop = static_cast<int>(continuing(tiling.tiles, piece * tiles) - loops);
-    if (loop == tiling.tiles.size()) break;
-    std::rotate(loops + moved, loops + loop, loops + loop + 1);
-    if (tiling.cut_loop >= moved && tiling.cut_loop <= loop)
-      tiling.cut_loop = tiling.cut_loop == loop ? moved : tiling.cut_loop + 1;
-  }
-  if (tiles > 1) tiling.bundling = {std::min(tiles, wanted), loops[0].step};
-}
-
 void choose_tasks(const Program& program, Tiling& tiling) {
   tiling.tile_count = tiling.step_count = tiling.splits = 1;
   for (const Axis& loop : tiling.tiles) tiling.tile_count *= loop.size;
   for (const Axis& loop : tiling.steps) tiling.step_count *= loop.size;
 
   // An index op searches a good part of each task's first values, unless its lanes pool theirs.
+  const bool searches = program.recipe.indexes && tiling.lineup == Lineup::kApart;
   const i64 wanted =
-      std::min(tasks_for(tiling.bytes), program.recipe.indexes && tiling.lineup == Lineup::kApart &&
-                                                tiling.tile_count < kMostTasks
-                                            ? kMostTasks / 4
-                                            : kMostTasks);
+      std::min(tasks_for(tiling.bytes),
+               searches && tiling.tile_count < kMostTasks ? kMostTasks / 4 : kMostTasks);
   if (wanted > tiling.tile_count && tiling.step_count > 1) {
     const i64 budget = std::min(tiling.bytes / kInputPerPartialByte, kMostPartialBytes);
     const i64 affordable = budget / (tiling.tile_count * tiling.most_outputs * program.state_bytes);
@@ -183,15 +149,21 @@ bool is_stream(i64 step, i64 values, i64 bytes_per_value) {
   return step > 0 && step >= read * 3 / 4 && step <= std::min(read * 3 / 2, kFarthestLookahead);
 }
 
+// Down columns, a register of a line's size mostly lies in two. It waits for each in turn, even if
+// they are in the L2 cache.
+bool straddles_lines(const Program& program, const Tiling& tiling) {
+  const LaneChoice& lanes = tiling.lanes;
+  return tiling.bytes >= kTaskBytes && program.kernels.register_bytes == kLineBytes &&
+         lanes.method == Method::kInPlace && lanes.columns > program.lanes &&
+         !program.stages(lanes.axes[0].step.input);
+}
+
 std::pair<Ahead, i64> choose_lookahead(const ReductionPlan& plan, const Program& program,
                                        const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
-  if (lanes.method == Method::kInterleaved || plan.length == 0) return {};
-  // Down columns, a register that straddles two lines waits for each in turn, even in the L2 cache.
   const bool cached = tiling.bytes < kUncachedBytes;
-  if (cached && (tiling.bytes < kTaskBytes || program.kernels.follows_streams() ||
-                 lanes.method != Method::kInPlace || lanes.columns <= program.lanes ||
-                 program.stages(plan.axes[0].step.input)))
+  if (lanes.method == Method::kInterleaved || plan.length == 0 ||
+      (cached && !straddles_lines(program, tiling)))
     return {};
   const bool echoes = !program.kernels.follows_streams() && lanes.method != Method::kRuns;
   // A costly op has the time to fetch its next step twice: into the L2 cache, and out of it.

@@ -56,9 +56,8 @@ inline constexpr i64 kUncachedBytes = 8 << 20;
 inline constexpr i64 kFarthestLookahead = 192 << 10;
 // Anything nearer would not have arrived.
 inline constexpr i64 kNearestLookahead = 6 << 10;
-// A core has only about this much on its way from memory, which then idles while nothing
-// prefetches: in a fold, a cast or a finish. Such a step or tile and the next also fit in the L1
-// cache.
+// A core has only about this much on its way from memory, which idles through any longer fold, cast
+// or finish. Such a step or tile also fits in the L1 cache beside the next.
 inline constexpr i64 kPrefetchedBytes = 8 << 10;
 // Rows that are too long for that are each prefetched this far along.
 inline constexpr i64 kAlongRowBytes = 512;
@@ -79,7 +78,7 @@ inline constexpr i64 kFewRepeats = 4;
 // Beyond this many plain merges, the low word of a sum would need a low word of its own.
 inline constexpr i64 kMostMergedRuns = 1024;
 
-// Fewer answers than this are not worth prefetching the output for.
+// With this many values for each answer, the output is not worth prefetching.
 inline constexpr i64 kInputPerPrefetchedAnswer = 256;
 // Where answers are transposed on their way out, they are held until pieces of this size can be
 // written.

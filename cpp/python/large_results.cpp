@@ -69,9 +69,9 @@ void free_block(void* context, void* data, std::size_t bytes) {
 }
 
 PyObject* recycling_handler() {
-  static PyDataMem_Handler handler{"ndreduce", 1, usual_allocator()};
-  handler.allocator.malloc = allocate_block;
-  handler.allocator.free = free_block;
+  const PyDataMemAllocator& usual = usual_allocator();
+  static PyDataMem_Handler handler{
+      "ndreduce", 1, {usual.ctx, allocate_block, usual.calloc, usual.realloc, free_block}};
   static const nb::handle capsule = nb::capsule(&handler, kHandlerCapsule).release();
   return capsule.ptr();
 }

@@ -67,7 +67,6 @@ class Strip {
 
   NR_INLINE static Batch turn_of(const Sweep& s, i64 turn, i64 turns) {
     Batch rows(s);
-    if (rows.pace != rows.value_step) rows.pace = 0;  // only along the rows is of use
     rows.move_down(turn);
     rows.pace *= turns;
     rows.value_step *= turns;
