@@ -98,7 +98,7 @@ class RaggedWalker {
     const ArrayView& offsets = program_.reduction.segments->offsets;
     Footprint({{count, {offsets.strides[0]}}})
         .prefetch(offsets.address.data + first * offsets.strides[0]);
-    if (program_.reduction.records || tiling_.wide) return;
+    if (program_.reduction.records) return;
     const Output& output = program_.reduction.outputs[0];
     const i64 size = size_of(output.dtype);
     Footprint({columns_, {count, tiling_.ragged.step}}, &Offsets::output, size)

@@ -108,8 +108,11 @@ void choose_tasks(const Program& program, Tiling& tiling) {
   if (wanted > tiling.tile_count && tiling.step_count > 1) {
     const i64 budget = std::min(tiling.bytes / kInputPerPartialByte, kMostPartialBytes);
     const i64 affordable = budget / (tiling.tile_count * tiling.most_outputs * program.state_bytes);
-    tiling.splits =
-        std::min({wanted / tiling.tile_count, tiling.step_count, std::max<i64>(affordable, 2)});
+    // Beside reading from a cache, handing partial states to another core is slow.
+    const i64 useful = tiling.bytes < kUncachedBytes
+                           ? ceil_div(std::max<i64>(wanted / 2, 2), tiling.tile_count)
+                           : wanted / tiling.tile_count;
+    tiling.splits = std::min({useful, tiling.step_count, std::max<i64>(affordable, 2)});
   }
   tiling.task_count = std::min(wanted, tiling.tile_count) * tiling.splits;
 }

@@ -16,6 +16,10 @@ constexpr const char* kHandlerCapsule = "mem_handler";
 constexpr int kMostSpares = 4;
 constexpr std::size_t kMostSpareBytes = std::size_t{1} << 30;
 
+// The system may take back the pages of a larger spare as soon as it needs them. Saying so would
+// double the time of a smaller call, and glibc itself keeps blocks up to this size.
+constexpr std::size_t kMostHoardedBytes = 32 << 20;
+
 struct Block {
   void* data;
   std::size_t bytes;
@@ -63,7 +67,7 @@ void free_block(void* context, void* data, std::size_t bytes) {
     return usual_allocator().free(context, data, bytes);
   while (spares.size() == kMostSpares || spare_bytes + bytes > kMostSpareBytes)
     free_oldest_spare(context);
-  advise({data, bytes}, MADV_FREE);  // the system takes the pages back as soon as it needs them
+  if (bytes > kMostHoardedBytes) advise({data, bytes}, MADV_FREE);
   spares.push_back({data, bytes});
   spare_bytes += bytes;
 }
