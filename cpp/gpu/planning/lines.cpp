@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <numeric>
+
+#include "gpu/planning/staging.h"
 
 namespace nr::gpu {
 namespace {
 
-constexpr std::int64_t kBankBytes = 4;
 // In instructions: a turn of the banks, a line's row, and a value of a light or a heavy state.
 constexpr std::int64_t kTurnCost = 4, kRowCost = 16, kLightCost = 4, kHeavyCost = 8;
 // In values: finding a line, and adding it to its state.
@@ -36,6 +38,25 @@ std::int64_t turns_for(const Axes& kept, const Axes& lines, std::int64_t slots) 
   return std::ranges::max(turns);
 }
 
+// The same outputs, in an order that first takes every n-th along the innermost axis.
+Axes dealt(const Axes& kept, std::int64_t n) {
+  Axes axes{{kept[0].size / n, kept[0].step * n, Role::kKept}, {n, kept[0].step, Role::kKept}};
+  for (const Axis& axis : std::span(kept).subspan(1)) axes.push_back(axis);
+  return axes;
+}
+
+// Rows of narrow values at an odd pitch may crowd into a few banks. Every second or fourth of them
+// lies an odd number of words from the last, and so in a bank of its own.
+std::int64_t best_deal(const Planner& p, const Tile& tile, std::int64_t slots) {
+  const Axes kept = with_role(tile.if_aligned, Role::kKept);
+  const Axes reduced = with_role(tile.if_aligned, Role::kReduced);
+  if (kept.empty() || follows_output(p, tile.kept.inside)) return 1;
+  const std::int64_t n = kBankBytes / std::gcd(kBankBytes, kept[0].step.input);
+  if (kept[0].size % n != 0) return 1;
+  // It must save more than a turn, since it scatters the writes.
+  return turns_for(dealt(kept, n), reduced, slots) + 1 < turns_for(kept, reduced, slots) ? n : 1;
+}
+
 // This many lines interleave along one of the tile's reduced axes. Short ones may have rows along
 // another.
 struct Weave {
@@ -55,9 +76,8 @@ std::int64_t rows_of(const Axes& reduced, Weave weave) {
   return weave.row_axis == weave.axis ? 1 : reduced[weave.row_axis].size;
 }
 
-Weave cheapest_weave(const Planner& p, const Tile& tile, std::int64_t slots, std::int64_t lanes) {
-  const Axes kept = with_role(tile.if_aligned, Role::kKept);
-  const Axes reduced = with_role(tile.if_aligned, Role::kReduced);
+Weave cheapest_weave(const Planner& p, const Axes& kept, const Axes& reduced, std::int64_t slots,
+                     std::int64_t lanes) {
   const std::int64_t value_cost = p.is_heavy() ? kHeavyCost : kLightCost;
   Weave best{0, 1, 0};
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
@@ -97,8 +117,14 @@ kernels::Pace pace_of(const Offsets& step) {
   return pace;
 }
 
-kernels::Lines plan_lines(Planner& p, const Tile& tile, std::int64_t slots, std::int64_t lanes) {
-  const Weave weave = cheapest_weave(p, tile, slots, lanes);
+kernels::Lines plan_lines(Planner& p, Tile& tile, std::int64_t slots, std::int64_t lanes) {
+  Axes kept = with_role(tile.if_aligned, Role::kKept);
+  if (const std::int64_t n = best_deal(p, tile, slots); n > 1) {
+    kept = dealt(kept, n);
+    tile.args.kept[0] = p.add_hopping_walk(dealt(tile.kept.inside, n));
+  }
+  const Weave weave =
+      cheapest_weave(p, kept, with_role(tile.if_aligned, Role::kReduced), slots, lanes);
   const std::array<Axes, 2> sizes{tile.reduced.inside, shortened(tile.reduced)};
   const Offsets step = sizes[0][weave.axis].step * weave.count;
   const bool backward = step.index < 0;

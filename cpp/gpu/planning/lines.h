@@ -9,8 +9,8 @@ namespace nr::gpu {
 
 kernels::Pace pace_of(const Offsets& step);
 
-// The lines that cost least in idle lanes and bank conflicts.
-kernels::Lines plan_lines(Planner& planner, const Tile& tile, std::int64_t slots,
-                          std::int64_t lanes);
+// The lines that cost least in idle lanes and bank conflicts. This may reorder a full tile's
+// outputs.
+kernels::Lines plan_lines(Planner& planner, Tile& tile, std::int64_t slots, std::int64_t lanes);
 
 }  // namespace nr::gpu

@@ -14,6 +14,7 @@ inline constexpr std::int64_t kPackBytes = 16;
 inline constexpr std::int64_t kLineBytes = kernels::kLineBytes;
 // Of threadgroup memory. They serve as many neighbouring threads at once.
 inline constexpr std::int64_t kBanks = 32;
+inline constexpr std::int64_t kBankBytes = 4;
 
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }

@@ -102,6 +102,7 @@ void plan_tiles(Planner& p) {
   const std::int64_t lanes = std::clamp<std::int64_t>(length / 4, 1, kThreads / slots);
 
   auto& args = p.launch.shape.emplace<kernels::TileReduceArgs>();
+  args.lines = plan_lines(p, tile, slots, lanes);
   args.tile = tile.args;
   Axes& tiles = tile.reduced.tiles;
   if (!tiles.empty()) {
@@ -110,7 +111,6 @@ void plan_tiles(Planner& p) {
   }
   args.tiles = p.add_walk(tiles);
   args.tile_count = count_of(tiles);
-  args.lines = plan_lines(p, tile, slots, lanes);
 
   p.set_grid(count_of(tile.kept.tiles), slots, lanes);
   p.split(count_of(tiles));

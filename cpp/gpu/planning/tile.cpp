@@ -25,11 +25,12 @@ std::int64_t outputs_within(const Planner& p, std::int64_t bytes) {
 }
 
 // A few tiles are made equal. Many are made a round size, so that they start on whole cache lines,
-// and their outputs fill whole SIMD groups.
+// and their outputs fill whole SIMD groups, or can be dealt to different banks.
 std::int64_t cut(const Axis& axis, std::int64_t most) {
   if (axis.size <= most) return std::max<std::int64_t>(axis.size, 1);
   const std::int64_t tiles = ceil_div(axis.size, most);
-  std::int64_t unit = most >= 128 ? 32 : 1;
+  const std::int64_t deal = kBankBytes / std::gcd(kBankBytes, axis.step.input);
+  std::int64_t unit = most >= 128 ? 32 : most >= 32 ? deal : 1;
   if (!is_kept(axis)) {
     unit = kLineBytes / std::gcd(kLineBytes, axis.step.input);
     while (unit > 1 && 16 * unit > most) unit /= 2;
