@@ -30,7 +30,7 @@
 namespace nr::cpu {
 namespace {
 
-// A call and its mispredicted branches take as long as regrouping this much.
+// A long run's fold and mispredicted branches take as long as regrouping this much.
 constexpr i64 kBytesWorthALongRun = 768;
 
 // Any mask of leading lanes is a window on this.
@@ -265,8 +265,7 @@ class RaggedWalker {
   }
 
   // Regroups the first `rows` rows of each run, a cached piece at a time, and sweeps them. Runs
-  // start at `offsets`, or else follow one another. `mask_of` is given a piece's
-  // lanes.
+  // start at `offsets`, or else follow one another. `mask_of` is given each piece.
   void sweep_regrouped(const i64* cuts, const i64* offsets, i64 runs, i64 rows, Planes states,
                        auto mask_of) {
     const i64 step = tiling_.ragged.step.input;

@@ -85,6 +85,15 @@ def test_dtype_and_ddof(backend, rng):
     check_segments(backend, "var", a.astype(np.float32), 0, offsets, ddof=1)
 
 
+@pytest.mark.sweep(
+    1, call=["sum:uint8", "argmax:float32", "nanvar:float64"], mean=[9, 90, 700], width=[1, 3]
+)
+def test_many_runs_of_similar_length(backend, rng, call, mean, width):
+    """A tile's short runs go in several pieces, and its long ones in one sweep."""
+    offsets = offsets_of(rng.poisson(mean, 150))
+    try_segments(backend, rng, *call.split(":"), (offsets[-1], width), 0, offsets)
+
+
 def test_long_runs_of_narrow_rows_at_the_very_end(backend):
     a = np.arange(28 * 12, dtype=np.uint8).reshape(28, 12)
     offsets = np.array([0, 0, 1, 12, 13, 13, 24, 25, 26, 26, 28, 28, 28, 28])

@@ -80,6 +80,18 @@ def test_staged_columns_that_end_just_past_a_piece(backend, rng, dtype, rows):
         try_out(backend, rng, "sum", dtype, (rows, width), 0, "stepped")
 
 
+@pytest.mark.sweep(1, call=["sum:uint8", "max:float16"], inner=[3, 5, 6, 7])
+def test_short_columns_of_an_odd_width(backend, rng, call, inner):
+    for rows in (3, 5, 16, 21):
+        try_out(backend, rng, *call.split(":"), (301, rows, inner), 1)
+
+
+@pytest.mark.sweep(1, call=["sum:uint8", "count_nonzero:int16", "argmin:int8", "prod:float32"])
+def test_many_rows_too_long_for_narrow_lanes(backend, rng, call):
+    for length in (129, 255, 257, 500, 1023):
+        try_out(backend, rng, *call.split(":"), (131, length), 1)
+
+
 @pytest.mark.sweep(1, op=["argmax", "argmin"])
 def test_stopping_early_never_skips_an_earlier_answer(backend, rng, set_threads, op):
     """A task that finds a true value tells the others to stop. Only the later ones may."""
