@@ -170,7 +170,8 @@ struct Growth<ExpSum<V>, IfFamily<V, kReal, void, V>> {
     const V peak = fold<LargestOrEither>(batch, Itself());
     // Doubles would leave no registers in which to work on several exponentials at once.
     if (sizeof(V) > 4) batch = afresh(batch);
-    const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Weights < V, B::is_narrow != 0 > {peak});
+    using Term = Weights<V, B::is_narrow != 0>;
+    const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Term{peak});
     return {peak, exactly(sums.first * unit_of_weight(V()) + V(sums.second - 1))};
   }
   template <class B>

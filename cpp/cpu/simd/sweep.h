@@ -98,7 +98,7 @@ class Sweeper {
       if (s.stretches != nullptr) [[unlikely]] {
         const Stretch& stretch = s.stretches[s.groups - left];
         rows.values += stretch.offset;
-        rows.ahead += stretch.offset;
+        if (rows.pace != 0) rows.ahead += stretch.offset;
         rows.index = stretch.index;
         count = stretch.rows;
       }
