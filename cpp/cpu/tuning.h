@@ -21,7 +21,7 @@ inline constexpr i64 kDeepFold = 32;
 // Shorter runs are cheaper to list lane by lane than to gather one call at a time.
 inline constexpr i64 kShortestGatheredRun = 32;
 // A window costs as much as moving this many items one by one, and finding it as much as this many
-// uses of it.
+// uses of it for each byte of an element.
 inline constexpr i64 kItemsWorthAWindow = 4;
 inline constexpr i64 kUsesWorthAWindow = 8;
 // A state of this many fields costs more for each batch than for a dozen rows.

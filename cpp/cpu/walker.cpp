@@ -40,7 +40,7 @@ struct Job {
       lanes[cut].size = std::max(lanes[cut].size, tiling.lanes.last_chunk);
     const auto map = [&](i64 Offsets::* which, i64 size) {
       LaneMap result(lanes, which, size);
-      if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow)
+      if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow * size)
         result.try_windows(size, tiling.rows.step.*which, program.kernels.window_bytes);
       return result;
     };
