@@ -86,7 +86,7 @@ def test_dtype_and_ddof(backend, rng):
 
 
 @pytest.mark.sweep(
-    1, call=["sum:uint8", "argmax:float32", "nanvar:float64"], mean=[9, 90, 700], width=[1, 3]
+    1, call=["sum:uint8", "argmax:float32", "nanvar:float32"], mean=[9, 90, 700], width=[1, 3]
 )
 def test_many_runs_of_similar_length(backend, rng, call, mean, width):
     """A tile's short runs go in several pieces, and its long ones in one sweep."""
