@@ -5,6 +5,7 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <mutex>
 #include <set>
 #include <vector>
 
@@ -26,6 +27,7 @@ class EmulatedDevice final : public gpu::Device, gpu::Commands {
   const gpu::Traits& traits() const override { return traits_; }
 
   const gpu::Kernel& kernel(const gpu::KernelSource& source) override {
+    const std::scoped_lock lock(compiling_);  // a scout's kernel is asked for by a second thread
     std::string text = gpu::source_for(gpu::Dialect::kMetal, traits_.lanes, source.definition);
     tamper(text);
     const emulator::Program& program = emulator::compile(text, traits_.lanes, traits_.has_float64);
@@ -70,6 +72,7 @@ class EmulatedDevice final : public gpu::Device, gpu::Commands {
   std::vector<std::vector<std::byte>> blocks_;
   std::array<std::uint32_t, gpu::kCounters> counters_{};
   std::array<std::uint32_t, gpu::kMailboxWords> mailbox_{};
+  std::mutex compiling_;
 };
 
 }  // namespace nr::test
