@@ -13,6 +13,8 @@ namespace nr::gpu {
 
 class KernelCache {
  public:
+  // Null until find() has been asked for it.
+  const Kernel* loaded(const Job& job, const Variant& variant);
   const Kernel& find(Device& device, const Job& job, const Variant& variant);
 
  private:

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <future>
 #include <limits>
+#include <ranges>
 
 #include "core/errors.h"
 #include "gpu/kernel_cache.h"
@@ -126,14 +127,18 @@ Schedule::Schedule(const Traits& traits, const Reduction& reduction, Interest in
 }
 
 void Schedule::compile(Device& device, const Reduction& reduction) {
-  const auto find = [&](Part& part) {
-    part.kernel = &device.kernels().find(device, {reduction, recipe_, watched_}, part.plan.variant);
-  };
-  // A scout's kernel takes about as long to compile as the call's own.
-  std::future<void> scout;
-  if (has_scout_) scout = std::async([&] { find(parts_[0]); });
-  std::ranges::for_each(std::span(parts_).subspan(has_scout_ ? 1 : 0), find);
-  if (has_scout_) scout.get();
+  KernelCache& cache = device.kernels();
+  const Job job{reduction, recipe_, watched_};
+  // Kernels that are missing compile side by side: the last part's here, and each other in a
+  // thread.
+  std::vector<std::future<void>> others;
+  for (const Part& part : parts_) {
+    const Variant& variant = part.plan.variant;
+    if (variant == parts_.back().plan.variant || cache.loaded(job, variant) != nullptr) continue;
+    others.push_back(std::async([&] { cache.find(device, job, variant); }));
+  }
+  for (Part& part : std::views::reverse(parts_))
+    part.kernel = &cache.find(device, job, part.plan.variant);
 }
 
 void Schedule::launch(Commands& commands, const Reduction& reduction, const Part& part,
