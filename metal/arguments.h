@@ -151,7 +151,7 @@ struct Tiling {
 // Within a tile, input and mask steps are in threadgroup memory. Sizes come in pairs: for a full
 // tile, and for a short one.
 struct TileArgs {
-  Stage input, mask;
+  Stage stages[2];  // of kInput and kMask
   Tiling tiling;
   HoppingWalk kept[2];
   u32 outputs[2];

@@ -70,7 +70,8 @@ struct Source {
 template <class C>
 NR_INLINE Source<IndexOf<C>> source(thread const C& c, Binding which) {
   constant Extent& extent = which == kInput ? c.args->call.input : c.args->call.mask;
-  return {binding<u8>(c, which), IndexOf<C>(extent.first), IndexOf<C>(extent.size)};
+  return {which == kInput ? binding<u8>(c, kInput) : binding<u8>(c, kMask),
+          IndexOf<C>(extent.first), IndexOf<C>(extent.size)};
 }
 
 template <int Bytes, class Index>

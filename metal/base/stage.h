@@ -56,9 +56,10 @@ NR_INLINE bool copy_block(threadgroup u8* memory, u32 to, Source<Index> array, I
 }
 
 // Likewise for any pieces at all. What lies outside the array is no part of the tile.
-template <int ItemBytes, class C>
+template <class C>
 NR_INLINE void copy_singly(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
                            PlaceOf<C> piece, u32 number) {
+  enum { item_bytes = sizeof(typename C::Job::Stored) };
   const u32 grain = stage.grain;
   NR_NO_UNROLL
   for (; number < stage.count; number += stage.pieces.stride) {
@@ -66,7 +67,7 @@ NR_INLINE void copy_singly(thread const C& c, constant Stage& stage, Source<Inde
     const IndexOf<C> from = piece.input & ~IndexOf<C>(grain - 1);
     piece = moved(piece, stage.pieces.hop, 1);
     if (copy_block<16>(c.memory, to, array, from, grain)) continue;
-    if (ItemBytes % 16 > 1 && copy_block<ItemBytes>(c.memory, to, array, from, grain)) continue;
+    if (item_bytes % 16 > 1 && copy_block<item_bytes>(c.memory, to, array, from, grain)) continue;
     if (!overlaps(array, from, grain)) continue;
     NR_NO_UNROLL
     for (u32 i = 0; i < grain; ++i) {
@@ -77,11 +78,10 @@ NR_INLINE void copy_singly(thread const C& c, constant Stage& stage, Source<Inde
 
 // Returns where the element at `from` will be. Runs are copied in aligned packs and keep their
 // skew; scattered elements go one by one, and unaligned or swapped ones byte by byte.
-template <int ItemBytes, class C>
-NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding which,
+template <class C>
+NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Source<IndexOf<C>> array,
                           IndexOf<C> from) {
   using Index = IndexOf<C>;
-  const Source<Index> array = source(c, which);
   const u32 skew = (u32(from) + stage.phase) & stage.skew_mask;
   const Place<Index> corner = {from, 0, stage.start + skew, 0};
   const bool in_packs = (stage.grain == 16) &
@@ -94,7 +94,7 @@ NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding whic
   for (u32 first = c.id; first < stage.pieces.stride; first += kThreads) {
     const Place<Index> piece = locate(c, stage.pieces.walk, corner, first);
     if (!in_packs) {
-      copy_singly<ItemBytes>(c, stage, array, piece, first);
+      copy_singly(c, stage, array, piece, first);
     } else if (cached) {
       copy_packs<true>(c, stage, array, piece, first);
     } else {
@@ -107,10 +107,15 @@ NR_INLINE u32 stage_array(thread const C& c, constant Stage& stage, Binding whic
 // Starts to copy the tile at `corner`. Returns that place with the copy's input and mask.
 template <class C>
 NR_INLINE PlaceOf<C> stage_tile(thread const C& c, PlaceOf<C> corner) {
-  enum { item_bytes = sizeof(typename C::Job::Stored) };
-  constant TileArgs& tile = c.args->shape.tile;
-  corner.input = stage_array<item_bytes>(c, tile.input, kInput, corner.input);
-  if (C::Job::masked) corner.mask = stage_array<1>(c, tile.mask, kMask, corner.mask);
+  // One copy of the code serves both arrays, and is the quicker to compile.
+  NR_NO_UNROLL
+  for (int which = kInput; which <= (C::Job::masked ? kMask : kInput); ++which) {
+    const bool is_mask = which == kMask;
+    const u32 staged = stage_array(c, c.args->shape.tile.stages[which], source(c, Binding(which)),
+                                   is_mask ? corner.mask : corner.input);
+    corner.input = is_mask ? corner.input : staged;
+    corner.mask = is_mask ? staged : corner.mask;
+  }
   return corner;
 }
 

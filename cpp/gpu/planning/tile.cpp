@@ -214,9 +214,10 @@ Tile plan_tile(Planner& p, const TileLimits& limits) {
   tile.if_aligned = as_if_aligned(p, inside, staged_input(p, limits));
   const std::int64_t mask_start =
       p.masked ? limits.start + room_for(p, inside, staged_input(p, limits)) : 0;
-  tile.args = {.input = plan_stage(p, inside, staged_input(p, limits), drift.input, limits.start)};
-  if (p.masked)
-    tile.args.mask = plan_stage(p, inside, staged_mask(p, limits), drift.mask, mask_start);
+  tile.args = {};
+  auto& [input, mask] = tile.args.stages;
+  input = plan_stage(p, inside, staged_input(p, limits), drift.input, limits.start);
+  if (p.masked) mask = plan_stage(p, inside, staged_mask(p, limits), drift.mask, mask_start);
   for (const Axis& axis : inside) (is_kept(axis) ? tile.kept : tile.reduced).inside.push_back(axis);
 
   tile.args.tiling = tiling_of(p, tile.kept.tiles);
