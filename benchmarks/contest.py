@@ -94,8 +94,9 @@ class Contest:
         seconds = {name: timing() for name, timing in timings.items()}
         others, best_call = self._time_rivals(case, inputs, rivals)
         seconds |= others
-        if self._place == "cpu":
-            # A shared CPU has slow spells, which further rounds keep from deciding a ratio.
+        if self._place == "cpu" or self._is_crowded(case):
+            # A shared CPU has slow spells, and so has a GPU while its driver clears freed memory.
+            # Further rounds keep them from deciding a ratio.
             rounds = 1
             if best_call:
                 rival = min(others, key=others.__getitem__)
@@ -104,6 +105,9 @@ class Contest:
             for _ in range(rounds):
                 seconds |= {name: min(seconds[name], timing()) for name, timing in timings.items()}
         return {"right": right} | {f"{name}_us": round(s * 1e6, 3) for name, s in seconds.items()}
+
+    def _is_crowded(self, case: Case) -> bool:
+        return self._place == "cuda" and case.nbytes >= CROWDING_BYTES
 
     def _ours(self, case: Case, inputs: Inputs) -> Call:
         return ndreduce_call(case, inputs, self._library, self._device_keyword)
@@ -142,7 +146,7 @@ class Contest:
             if predicted[name] > HOPELESS * fastest:
                 break
             self._timer.settle()
-            if self._place == "cuda" and case.nbytes >= CROWDING_BYTES:
+            if self._is_crowded(case):
                 _release_cached_memory()
             if trial := self._trial(name, case, inputs):
                 call, first = trial
