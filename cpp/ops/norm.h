@@ -25,21 +25,26 @@ struct Euclidean {
   }
   template <class V>
   NR_INLINE static Real<V> of(Euclidean, V x, Real<V> unit) {
-    return squared(divided(x, unit));
+    return squared(scaled(x, inverse(unit)));
   }
   template <class V>
   NR_INLINE static V root(V sum, Scalar<V>) {
     return square_root(sum);
   }
-  // A power of two, so that scaling is exact.
+  // A power of two whose inverse is a normal number too, so that scaling is an exact product.
   template <class R>
   NR_INLINE static Unit<R> unit(Euclidean, R peak) {
     const auto field = bits_of(peak) >> int(Format<Scalar<R>>::fraction_bits);
-    return {from_exponent<Scalar<R>>(greater(field, As<R, Word<R>>(1)))};
+    const As<R, Word<R>> least(1), most(2 * Format<Scalar<R>>::bias - 1);
+    return {from_exponent<Scalar<R>>(lesser(greater(field, least), most))};
+  }
+  template <class R>
+  NR_INLINE static R inverse(R unit) {
+    return reinterpret<Scalar<R>>(bits_of(R(1)) + (bits_of(R(1)) - bits_of(unit)));
   }
   template <class R>
   NR_INLINE static R ratio(Unit<R> a, Unit<R> b) {
-    return squared(a.size / b.size);
+    return squared(a.size * inverse(b.size));
   }
 };
 

@@ -51,21 +51,13 @@ NR_INLINE f64 reciprocal(f64 x) {
 }
 // It rounds nearly every quotient as a division would, and leaves exact ones exact.
 template <class T>
-NR_INLINE T corrected_quotient(T x, T by, T share, T rough_share) {
-  const T guess = x * share, corrected = fma(fma(-by, guess, x), share, guess);
-  return fabs(corrected) < T(__int_as_float(0x7f800000)) ? corrected : x * rough_share;
+NR_INLINE T corrected_quotient(T x, T by) {
+  const T share = reciprocal(by), guess = x * share,
+          corrected = fma(fma(-by, guess, x), share, guess);
+  return fabs(corrected) < T(__int_as_float(0x7f800000)) ? corrected : x * rough_reciprocal(by);
 }
-NR_INLINE f32 over_count(f32 x, f32 count) {
-  return corrected_quotient(x, count, reciprocal(count), rough_reciprocal(count));
-}
-NR_INLINE f64 over_count(f64 x, f64 count) {
-  return corrected_quotient(x, count, reciprocal(count), rough_reciprocal(count));
-}
-NR_INLINE f32 divided(f32 x, f32 by) {
-  f32 share;
-  asm("rcp.approx.f32 %0, %1;" : "=f"(share) : "f"(by));
-  return corrected_quotient(x, by, share, share);
-}
+NR_INLINE f32 over_count(f32 x, f32 count) { return corrected_quotient(x, count); }
+NR_INLINE f64 over_count(f64 x, f64 count) { return corrected_quotient(x, count); }
 
 NR_INLINE f32 exponential(f32 x) { return expf(x); }
 NR_INLINE f64 exponential(f64 x) { return exp(x); }

@@ -19,10 +19,6 @@ NR_INLINE Complex<V> scaled(Complex<V> x, V factor) {
   return {x.re * factor, x.im * factor};
 }
 template <class V>
-NR_INLINE Complex<V> divided(Complex<V> x, V divisor) {
-  return {x.re / divisor, x.im / divisor};
-}
-template <class V>
 NR_INLINE Complex<V> over_count(Complex<V> x, V count) {
   return {over_count(x.re, count), over_count(x.im, count)};
 }

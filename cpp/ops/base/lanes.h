@@ -105,10 +105,6 @@ template <class V>
 NR_INLINE V scaled(V x, V factor) {
   return x * factor;
 }
-template <class V>
-NR_INLINE V divided(V x, V divisor) {
-  return x / divisor;
-}
 // A count is zero or far from either end of the range, which spares a GPU most of a division.
 template <class V>
 NR_INLINE V over_count(V x, V count) {
