@@ -125,11 +125,57 @@ struct Growth<PowerSum<V, Euclidean>> {
   using State = typename Fold::State;
 
   template <class B>
+  NR_INLINE static bool is_safe(B, Real<V> plain) {
+    if (3 * B::reach < Fold::kSafe) return true;
+    return !(plain < Fold::power_of_two(-int(Fold::kSafe)) ||
+             Fold::power_of_two(Fold::kSafe) < plain);
+  }
+  template <class B>
   NR_INLINE static State start(B batch) {
     const Real<V> plain = fold<Add>(batch, Euclidean());
-    if (plain < Fold::power_of_two(-int(Fold::kSafe)) || Fold::power_of_two(Fold::kSafe) < plain)
-      return Fold::start(afresh(batch));
+    if (!is_safe(batch, plain)) return Fold::start(afresh(batch));
     return {exactly(plain), Fold::identity().unit};
+  }
+  template <class B>
+  NR_INLINE static State accumulate(State s, B batch) {
+    const State more = start(batch);
+    if (s.unit.size != more.unit.size) return Fold::merge(s, more);
+    return {plus(s.sum, more.sum.total), s.unit};
+  }
+};
+
+// Terms that are 0 or 1 are counted in a float. A GPU adds those at twice the rate of integers, and
+// a compiler would first turn each test into an integer.
+template <class Term>
+struct Counted {
+  template <class V>
+  NR_INLINE static f32 of(Counted, V) {
+    return 0;
+  }
+};
+template <class Term>
+struct Link<Add, Counted<Term>> {
+  template <class V>
+  NR_INLINE static f32 of(Counted<Term>, f32 count, V x, bool keeps) {
+    return pick(keeps & (Term::of(Term(), x) != 0), count + 1, count);
+  }
+};
+NR_INLINE bool is_count(One) { return true; }
+NR_INLINE bool is_count(Nonzero) { return true; }
+template <class Term>
+NR_INLINE bool is_count(Term) {
+  return false;
+}
+
+template <class V, class Term>
+struct Growth<WrappingSum<V, Term>> {
+  using Fold = WrappingSum<V, Term>;
+  using State = typename Fold::State;
+
+  template <class B>
+  NR_INLINE static State start(B batch) {
+    if (!is_count(Term()) && !B::is_truth) return Fold::start(batch);
+    return {u32(fold<Add>(batch, Counted<Term>()))};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {

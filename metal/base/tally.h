@@ -116,6 +116,7 @@ struct Feed {
     masked = B::Job::masked,
     own_bytes = Least<sizeof(Input), sizeof(typename B::Job::Stored)>::value,
     is_narrow = sizeof(Input) <= 2,
+    is_truth = int(About<typename B::Job::Stored>::family) == int(kBoolean),
     reach = Reach<typename B::Job::Stored>::value
   };
   NR_INLINE static int count(Feed f) { return Values::count(f.batch.values); }
@@ -191,6 +192,11 @@ struct Reading {
 };
 template <class V, class Extreme, bool Decisive>
 struct Reading<Joined<V, Logical<Extreme, Decisive>>, boolean> {
+  using Type = u8;
+};
+
+template <class V>
+struct Reading<Joined<V, LargestFromZero, Magnitude>, boolean> {
   using Type = u8;
 };
 
