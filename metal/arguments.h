@@ -56,6 +56,7 @@ struct Digit {
 // to `end` of the launch.
 struct Walk {
   u32 is_nested;  // else it has no digit
+  u32 ascends;    // in the input and the mask, no place lies before that of a lower number
   u32 first, end;
   Digit innermost;
   Step outermost;
@@ -96,14 +97,15 @@ struct FillArgs {
   u64 outputs;
 };
 
+// Rows and columns number their outputs and packs in 31 bits, even where offsets need 64.
 struct RowReduceArgs {
   Walk kept;
   Walk reduced;  // over packs; its output step counts elements along a row
-  u64 outputs;
-  u64 packs;
-  u64 full_packs;  // how many come before the first that a row's end cuts short
   u64 row_length;
   u64 index_step;
+  u32 outputs;
+  u32 packs;
+  u32 full_packs;  // how many come before the first that a row's end cuts short
   u32 team_bits;
 };
 
@@ -112,9 +114,9 @@ struct ColReduceArgs {
   Walk reduced;
   Divisor strip;      // packs side by side in a threadgroup
   Divisor row_packs;  // packs along the innermost axis
-  u64 packs;
   u64 width;
   u64 output_step;
+  u32 packs;
   u32 depth;  // rows that a threadgroup reads side by side
 };
 

@@ -24,14 +24,14 @@ struct ColReduce {
     }
   }
 
-  NR_INLINE static void reduce(thread const C& c, thread State* states, Index pack, Index row) {
+  NR_INLINE static void reduce(thread const C& c, thread State* states, u32 pack, u32 row) {
     constant ColReduceArgs& args = c.args->shape;
     const Place<Index> start = locate(c, args.kept, origin(c), pack);
     const u32 stride = c.args->grid.splits * Reads * args.depth;
-    const Index rows = Index(c.args->call.length);
+    const u32 rows = u32(c.args->call.length);
     NR_NO_UNROLL
     for (; row < rows; row += stride) {
-      Index numbers[Reads];
+      u32 numbers[Reads];
       Place<Index> places[Reads];
       Loads loads;
       NR_UNROLL
@@ -77,25 +77,25 @@ struct ColReduce {
 
   NR_INLINE static void run(thread const C& c) {
     constant ColReduceArgs& args = c.args->shape;
-    const Share<Index> share = share_of(c);
-    const Index first_pack = share.group * Index(args.strip.value);
+    const Share<u32> share = share_of<u32>(c);
+    const u32 first_pack = share.group * u32(args.strip.value);
     State state = J::Tally::identity();
     if (c.args->grid.resumes == 0) {
       State states[Width];
       NR_UNROLL
       for (int column = 0; column < Width; ++column) states[column] = J::Tally::identity();
-      const Index pack = first_pack + modulo(c.id, args.strip);
+      const u32 pack = first_pack + modulo(c.id, args.strip);
       const u32 row = quotient(c.id, args.strip);
-      if (pack < Index(args.packs) && row < args.depth) {
+      if (pack < args.packs && row < args.depth) {
         reduce(c, states, pack, share.split * Reads * args.depth + row);
       }
       state = regroup(c, states);
     }
     const Holding<State> mine = merge_all(c, state, seat_of(c));
 
-    const Index pack = first_pack + mine.slot / Width;
-    const Index column = modulo(pack, args.row_packs) * Width + mine.slot % Width;
-    if (mine.held && pack < Index(args.packs) && column < Index(args.width)) {
+    const u32 pack = first_pack + mine.slot / Width;
+    const Index column = Index(modulo(pack, args.row_packs)) * Width + mine.slot % Width;
+    if (mine.held && pack < args.packs && column < Index(args.width)) {
       const Index first = locate(c, args.kept, origin(c), pack).output;
       write_answer(c, mine.state, first + mine.slot % Width * Index(args.output_step));
     }

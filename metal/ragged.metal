@@ -209,7 +209,7 @@ struct RaggedReduce {
 
   NR_INLINE static void check_offsets(thread const C& c) {
     NR_NO_UNROLL
-    for (Index run = share_of(c).group * kThreads + c.id; run < Index(c.args->shape.runs);
+    for (Index run = share_of<Index>(c).group * kThreads + c.id; run < Index(c.args->shape.runs);
          run += Index(c.args->grid.groups.value) * kThreads) {
       const u64 start = Cuts::offset(c, run), stop = Cuts::offset(c, run + 1);
       if (stop < start || stop > c.args->call.length) binding<u32>(c, kMailbox)[kBadOffsets] = 1;
@@ -221,7 +221,7 @@ struct RaggedReduce {
   NR_INLINE static void run(thread const C& c) {
     if (c.args->grid.checks_offsets != 0) return check_offsets(c);
     constant TileArgs& tile = c.args->shape.tile;
-    const Share<Index> share = share_of(c);
+    const Share<Index> share = share_of<Index>(c);
     const Seat seat = seat_of(c);
     const Place<Index> corner = locate(c, tile.tiling.tiles, origin(c), share.group);
     const int size = is_short(tile.tiling, share.group);

@@ -31,13 +31,13 @@ struct RowReduce {
 
   // For packs that are short or missing. Its batches are small, to spare registers and code.
   NR_INLINE static State take_some(thread const C& c, State state, thread Loads& loads,
-                                   thread const Place<Index>* places, Index first_pack) {
+                                   thread const Place<Index>* places, u32 first_pack) {
     constant RowReduceArgs& args = c.args->shape;
     u64 present = 0;
     NR_UNROLL
     for (int i = 0; i < Reads; ++i) {
       const u32 count = u32(lesser(Index(args.row_length) - places[i].output, Index(width)));
-      const bool exists = first_pack + (i << args.team_bits) < Index(args.packs);
+      const bool exists = first_pack + (i << args.team_bits) < args.packs;
       present |= u64(exists ? (1u << count) - 1 : 0) << (i * width);
     }
     Index index = places[0].index;
@@ -53,10 +53,10 @@ struct RowReduce {
 
   // Along one row a team agrees, so that it takes one path. Across many, each thread looks for
   // itself.
-  NR_INLINE static bool are_full(thread const C& c, thread const Place<Index>* places, Index end) {
+  NR_INLINE static bool are_full(thread const C& c, thread const Place<Index>* places, u32 end) {
     constant RowReduceArgs& args = c.args->shape;
-    if (end <= Index(args.full_packs)) return true;
-    if (end > Index(args.packs) || args.reduced.is_nested == 0) return false;
+    if (end <= args.full_packs) return true;
+    if (end > args.packs || args.reduced.is_nested == 0) return false;
     Index furthest = 0;
     NR_UNROLL
     for (int i = 0; i < Reads; ++i) furthest = greater(furthest, places[i].output);
@@ -66,17 +66,16 @@ struct RowReduce {
   NR_INLINE static State reduce(thread const C& c, Place<Index> start, u32 split, u32 lane) {
     constant RowReduceArgs& args = c.args->shape;
     const u32 span = Reads << args.team_bits, stride = c.args->grid.splits * span;
-    const Index packs = Index(args.packs);
     State state = J::Tally::identity();
     start.output = 0;
     NR_NO_UNROLL
-    for (Index first = split * span; first + lane < packs; first += stride) {
-      Index numbers[Reads];
+    for (u32 first = split * span; first + lane < args.packs; first += stride) {
+      u32 numbers[Reads];
       Place<Index> places[Reads];
       Loads loads;
       NR_UNROLL
       for (int i = 0; i < Reads; ++i) {
-        numbers[i] = lesser(first + lane + (i << args.team_bits), packs - 1);
+        numbers[i] = lesser(first + lane + (i << args.team_bits), args.packs - 1);
       }
       locate_each<Reads>(c, args.reduced, start, numbers, places);
       load_packs<Alignment>(c, args.reduced, places, loads);
@@ -94,17 +93,17 @@ struct RowReduce {
 
   NR_INLINE static void run(thread const C& c) {
     constant RowReduceArgs& args = c.args->shape;
-    const Share<Index> share = share_of(c);
-    const Index first_output = share.group * Index(c.args->grid.slots.value);
+    const Share<u32> share = share_of<u32>(c);
+    const u32 first_output = share.group * u32(c.args->grid.slots.value);
     const u32 lanes = c.args->grid.lanes;
     const Seat seat = {c.id >> args.team_bits, c.id & (lanes - 1), lanes, 1};
     State state = J::Tally::identity();
-    if (c.args->grid.resumes == 0 && first_output + seat.slot < Index(args.outputs)) {
+    if (c.args->grid.resumes == 0 && first_output + seat.slot < args.outputs) {
       const Place<Index> start = locate(c, args.kept, origin(c), first_output + seat.slot);
       state = reduce(c, start, share.split, seat.lane);
     }
     const Holding<State> mine = merge_all(c, state, seat);
-    if (mine.held && first_output + mine.slot < Index(args.outputs)) {
+    if (mine.held && first_output + mine.slot < args.outputs) {
       write_answer(c, mine.state, locate(c, args.kept, origin(c), first_output + mine.slot).output);
     }
   }

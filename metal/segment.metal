@@ -48,7 +48,7 @@ struct SegmentReduce {
 
   NR_INLINE static void run(thread const C& c) {
     constant TileArgs& tile = c.args->shape.tile;
-    const Index group = share_of(c).group;
+    const Index group = share_of<Index>(c).group;
     const Place<Index> corner = stage_tile(c, locate(c, tile.tiling.tiles, origin(c), group));
     const int size = is_short(tile.tiling, group);
     const u32 outputs = tile.outputs[size], stride = tile.kept[size].stride;

@@ -35,7 +35,7 @@ struct TileReduce {
   NR_INLINE static void run(thread const C& c) {
     constant TileReduceArgs& args = c.args->shape;
     constant Grid& grid = c.args->grid;
-    const Share<Index> share = share_of(c);
+    const Share<Index> share = share_of<Index>(c);
     const Place<Index> corner = locate(c, args.tile.tiling.tiles, origin(c), share.group);
     const Place<Index> first_tile = {corner.input, corner.mask, 0, corner.index};
     const int size = is_short(args.tile.tiling, share.group);

@@ -228,7 +228,7 @@ NR_INLINE void load_packs(thread const C& c, constant Walk& walk, thread const P
   enum { most = Alignment >= 4 ? Count : J::masked ? 2 : 4, together = Least<Count, most>::value };
   using Values = Fetch<together, Alignment, Width * sizeof(typename J::Stored), IndexOf<C>>;
   using Mask = Fetch<together, Alignment == 16 ? 16 : 1, Width, IndexOf<C>>;
-  const bool straight = walk.is_nested == 0;
+  const bool ascends = walk.ascends != 0;
   NR_UNROLL
   for (int first = 0; first < Count; first += together) {
     Values values = {source(c, kInput)};
@@ -239,8 +239,7 @@ NR_INLINE void load_packs(thread const C& c, constant Walk& walk, thread const P
       mask.offsets[i] = places[first + i].mask;
     }
     // One branch for both, or the mask's loads might wait for the values to arrive.
-    if (Values::is_held(values, straight) &
-        (!J::masked || Mask::is_held(mask, straight && i64(walk.outermost.mask) >= 0))) {
+    if (Values::is_held(values, ascends) & (!J::masked || Mask::is_held(mask, ascends))) {
       Values::load(values);
       if (J::masked) Mask::load(mask);
     } else {

@@ -179,9 +179,10 @@ template <class C>
 NR_INLINE Holding<StateOf<C>> merge_all(thread const C& c, StateOf<C> state, Seat seat) {
   constant Grid& grid = c.args->grid;
   if (grid.splits == 1 && seat.lanes == 1) return {state, seat.slot, seat.lane == 0};
-  const u32 group = u32(share_of(c).group), groups = u32(grid.groups.value);
+  const Share<u32> share = share_of<u32>(c);
+  const u32 group = share.group, groups = u32(grid.groups.value);
   const u32 fan_in = u32(grid.fan_in.value);
-  u32 level = grid.first_partial, nodes = grid.splits, node = share_of(c).split;
+  u32 level = grid.first_partial, nodes = grid.splits, node = share.split;
   NR_NO_UNROLL
   for (bool gathers = grid.resumes != 0;; gathers = true) {
     if (gathers) {

@@ -73,16 +73,16 @@ NR_INLINE PlaceOf<C> locate(thread const C& c, constant Walk& walk, PlaceOf<C> f
 }
 
 // A threadgroup's part of the grid. Neighbours take neighbouring outputs, and so read side by side.
-template <class Index>
+template <class N>
 struct Share {
-  Index group;
+  N group;
   u32 split;
 };
 
-template <class C>
-NR_INLINE Share<IndexOf<C>> share_of(thread const C& c) {
+template <class N, class C>
+NR_INLINE Share<N> share_of(thread const C& c) {
   constant Grid& grid = c.args->grid;
-  const IndexOf<C> number = IndexOf<C>(grid.first_group) + c.group;
+  const N number = N(grid.first_group) + c.group;
   return {modulo(number, grid.groups), u32(quotient(number, grid.groups))};
 }
 

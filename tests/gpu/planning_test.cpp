@@ -39,7 +39,8 @@ class Call {
   }
 
   gpu::Job job() const { return {reduction_, recipe_, false}; }
-  bool has_outputs() const { return make_plan(reduction_, false).outputs > 0; }
+  i64 outputs() const { return make_plan(reduction_, false).outputs; }
+  bool has_outputs() const { return outputs() > 0; }
   i64 span() const { return layout_.span; }
 
   gpu::LaunchPlan plan(const gpu::Traits& traits, i64 address) {
@@ -72,6 +73,12 @@ void check_limits(Vendor vendor) {
     CHECK(plan.variant.memory_kib * 1024 <= traits.threadgroup_bytes);
     CHECK(plan.variant.wide || plan.variant.shape == gpu::Shape::kFill ||
           call.span() < i64{1} << 31);
+    const auto length = static_cast<i64>(plan.call.length);
+    if (const auto* row = std::get_if<kernels::RowReduceArgs>(&plan.shape)) {
+      CHECK(row->outputs == call.outputs() && row->packs * i64{16} >= length * size_of(dtype));
+    } else if (const auto* column = std::get_if<kernels::ColReduceArgs>(&plan.shape)) {
+      CHECK(length < i64{1} << 31 && i64{column->packs} * plan.variant.width >= call.outputs());
+    }
     CHECK(gpu::passes_of(plan, false).size() <= (vendor == Vendor::kApple ? 3 : 4));
 
     const gpu::LaunchPlan moved = call.plan(traits, 1 + random.below(15));

@@ -7,6 +7,9 @@
 namespace nr::gpu {
 namespace {
 
+// Of the packs, rows and outputs that these kernels can number. Beyond it lie 32 GiB.
+constexpr std::int64_t kMostNumbers = std::int64_t{1} << 31;
+
 std::int64_t power_below(std::int64_t x) {
   return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(x, 1)));
 }
@@ -84,6 +87,7 @@ bool try_rows(Planner& p) {
   reduced[0] = in_packs(row, width);
   reduced[0].step.output = width;
   const std::int64_t packs = count_of(reduced);
+  if (std::max(packs, p.plan.outputs) >= kMostNumbers) return false;
   const std::int64_t team = team_for(p, packs);
   const std::int64_t reads = packs > team * kFewRowReads ? kRowReads : kFewRowReads;
   p.launch.variant = {.shape = Shape::kRow,
@@ -92,11 +96,11 @@ bool try_rows(Planner& p) {
   p.launch.shape = kernels::RowReduceArgs{
       .kept = p.add_walk(with_role(p.plan.axes, Role::kKept)),
       .reduced = p.add_walk(reduced),
-      .outputs = static_cast<std::uint64_t>(p.plan.outputs),
-      .packs = static_cast<std::uint64_t>(packs),
-      .full_packs = static_cast<std::uint64_t>(whole ? packs : row.size / width),
       .row_length = static_cast<std::uint64_t>(row.size),
       .index_step = static_cast<std::uint64_t>(row.step.index),
+      .outputs = static_cast<std::uint32_t>(p.plan.outputs),
+      .packs = static_cast<std::uint32_t>(packs),
+      .full_packs = static_cast<std::uint32_t>(whole ? packs : row.size / width),
       .team_bits = static_cast<std::uint32_t>(std::countr_zero<std::uint64_t>(team))};
   p.set_grid(ceil_div(p.plan.outputs, kThreads / team), kThreads / team, team);
   p.split(ceil_div(packs, team * reads));
@@ -118,6 +122,7 @@ bool try_columns(Planner& p) {
   const Axis& row = p.plan.axes[0];
   const Axes reduced = with_role(p.plan.axes, Role::kReduced);
   Variant variant = column_variant(p.item, p.state);
+  if (p.masked && variant.width * (p.item + 1) > 16) variant.reads /= 2;  // or they would spill
   const std::int64_t width = variant.width;
   // Loading values singly costs little if they are wide, or if the array is not large.
   const bool regular =
@@ -136,6 +141,7 @@ bool try_columns(Planner& p) {
   Axes kept = with_role(p.plan.axes, Role::kKept);
   kept[0] = in_packs(row, width);
   const std::int64_t packs = count_of(kept);
+  if (std::max(packs, p.plan.length) >= kMostNumbers) return false;
   // Long columns go in narrow strips, which have fewer states to merge between splits.
   std::int64_t widest = kThreads / width;
   while (widest * width * p.item > 2 * p.tuning.run_bytes &&
@@ -152,9 +158,9 @@ bool try_columns(Planner& p) {
                              .reduced = p.add_walk(reduced),
                              .strip = divisor_of(strip),
                              .row_packs = divisor_of(kept[0].size),
-                             .packs = static_cast<std::uint64_t>(packs),
                              .width = static_cast<std::uint64_t>(row.size),
                              .output_step = static_cast<std::uint64_t>(row.step.output),
+                             .packs = static_cast<std::uint32_t>(packs),
                              .depth = static_cast<std::uint32_t>(depth)};
   p.set_grid(groups, strip * width, std::min(depth, kThreads / (strip * width)));
   p.split(ceil_div(p.plan.length, depth * variant.reads));

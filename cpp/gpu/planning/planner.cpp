@@ -125,10 +125,13 @@ Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.orig
 
 kernels::Walk Planner::add_walk(std::span<const Axis> axes) {
   auto& digits = launch.digits;
-  kernels::Walk walk{.first = static_cast<std::uint32_t>(digits.size())};
+  kernels::Walk walk{.ascends = 1, .first = static_cast<std::uint32_t>(digits.size())};
   const Axis* outermost = nullptr;
+  Offsets reach{};
   for (const Axis& axis : axes) {
     if (axis.size == 1) continue;
+    if (axis.step.input < reach.input || axis.step.mask < reach.mask) walk.ascends = 0;
+    reach += axis.step * (axis.size - 1);
     if (outermost != nullptr) {
       if (digits.size() == kernels::kManyDigits) {
         throw ValueError("this array has too many separate axes for a GPU");
@@ -160,11 +163,7 @@ kernels::HoppingWalk Planner::add_hopping_walk(const Axes& axes) {
 }
 
 void Planner::set_grid(std::int64_t groups, std::int64_t slots, std::int64_t lanes) {
-  std::uint8_t& resident = launch.variant.resident = resident_groups(tuning, launch.variant, state);
-  // A thread has several places in flight, and in 64 bits each takes two registers.
-  const bool heavy_row = launch.variant.shape == Shape::kRow && is_heavy();
-  if (huge && launch.variant.shape == Shape::kColumn && resident > 2) --resident;
-  if (huge && heavy_row && resident > 3) --resident;
+  launch.variant.resident = resident_groups(tuning, launch.variant, state);
   launch.grid = {.groups = divisor_of(groups),
                  .slots = divisor_of(slots),
                  .lanes = static_cast<std::uint32_t>(lanes),
