@@ -39,6 +39,20 @@ struct Link<Both<Add, Add>, Shrunk> {
   }
 };
 
+// The sum of a batch of narrow integers, that of their squares, and how many there are.
+struct Powers {
+  using Sums = Pair<Pair<i32, i64>, f32>;
+  NR_INLINE static Sums of(Powers, i32) { return Sums(); }
+};
+template <>
+struct Link<Both<Both<Add, Add>, Add>, Powers> {
+  NR_INLINE static Powers::Sums of(Powers, Powers::Sums sums, i32 x, bool keeps) {
+    const i32 kept = keeps ? x : 0;
+    return {{sums.first.first + kept, sums.first.second + i64(kept) * kept},
+            keeps ? sums.second + 1 : sums.second};
+  }
+};
+
 // A batch less a finite center. NaN is tested for anew, unless predicates can remember it all.
 template <class B>
 struct Centered {
@@ -132,7 +146,7 @@ struct Growth<Moments<V>> {
   // half can cancel only if the batch outweighs the state, and then seldom does, for any thread of
   // a SIMD group. The same code then takes both again, about the mean that it has found.
   template <class B>
-  NR_INLINE static State accumulate(State s, B batch) {
+  NR_INLINE static State accumulate(State s, B batch, Is<kReal>) {
     if (s.count.total == 0) s.mean = exactly(rough_mean(first_few(batch)));
     V center = finite_or_zero(s.mean.total);
     NR_NO_UNROLL
@@ -151,6 +165,24 @@ struct Growth<Moments<V>> {
       if (!is_poor || sums.second <= base.count.total || pass == 2) return next;
       center = finite_or_zero(next.mean.total);
     }
+  }
+  // Integers of up to 16 bits need no center: their sums are exact, and stay so in doubles.
+  template <class Input, NanPolicy Nan, class B>
+  NR_INLINE static State accumulate(State s, Feed<Input, V, Nan, B> feed, Is<kSigned>) {
+    const auto sums = fold<typename Fold::Together>(Feed<Input, i32, Nan, B>{feed.batch}, Powers());
+    const V n = V(sums.second), sum = V(sums.first.first),
+            share = reciprocal(Fold::at_least_one(n));
+    if (s.count.total == 0) s.mean = exactly(sum * share);
+    const V pull = multiply_add(-n, s.mean.total, sum) - n * s.mean.error;
+    const Compensated<V> count = plus(s.count, n);
+    const V step = pull * reciprocal(Fold::at_least_one(count.total));
+    const V within = n * V(sums.first.second) - sum * sum, between = pull * step * s.count.total;
+    return {count, plus(s.mean, step), plus(s.m2, (within + between) * share)};
+  }
+  template <class B>
+  NR_INLINE static State accumulate(State s, B batch) {
+    enum { is_double = int(About<V>::family) == int(kReal) && sizeof(V) == 8 };
+    return accumulate(s, batch, Is<(is_double && B::is_short_integer ? kSigned : kReal)>());
   }
 };
 

@@ -117,7 +117,9 @@ struct Feed {
     own_bytes = Least<sizeof(Input), sizeof(typename B::Job::Stored)>::value,
     is_narrow = sizeof(Input) <= 2,
     is_truth = int(About<typename B::Job::Stored>::family) == int(kBoolean),
-    reach = Reach<typename B::Job::Stored>::value
+    reach = Reach<typename B::Job::Stored>::value,
+    // A cast to a wider integer might wrap.
+    is_short_integer = reach <= 16 && (is_narrow || !About<Input>::is_integer)
   };
   NR_INLINE static int count(Feed f) { return Values::count(f.batch.values); }
   NR_INLINE static Value value(Feed f, int i) {

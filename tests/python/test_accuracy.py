@@ -92,6 +92,17 @@ def test_the_spread_of_integers_that_float32_cannot_hold(backend, rng, op, dtype
         check(backend, op, a)
 
 
+@pytest.mark.sweep(2, dtype=["int16", "uint16"], shape=[(3001, 7), (7, 3001)], masked=[False, True])
+def test_the_spread_of_short_integers_at_the_ends_of_their_range(
+    backend, rng, dtype, shape, masked
+):
+    """A GPU adds up their squares as integers, which must neither wrap nor cancel."""
+    limits, axis = np.iinfo(dtype), shape.index(3001)
+    keywords = {"where": rng.random(shape) < 0.1} if masked else {}
+    for values in ([limits.max] * 49 + [limits.max - 1], [limits.min, limits.max]):
+        check(backend, "var", rng.choice(np.array(values, dtype), shape), axis, **keywords)
+
+
 @pytest.mark.sweep(1, axis=[0, 1])
 def test_logsumexp_of_a_slow_ramp(backend, axis):
     """Every batch brings a new peak, and rescaling the sum for each would pile up roundings."""

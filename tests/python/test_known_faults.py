@@ -67,6 +67,14 @@ def test_norms_do_not_overflow_or_vanish_inside(backend, rng, order, dtype, kind
         check(backend, "vector_norm", arrays.arrange(rng, a, layout), axis, ord=order)
 
 
+@pytest.mark.sweep(1, dtype=["float32", "float64"], length=[3, 700])
+def test_a_norm_in_the_last_power_of_two(backend, dtype, length):
+    """The inverse of that power is not a normal number."""
+    a = np.ones((5, length), dtype)
+    a[:, 1] = np.finfo(dtype).max * 0.75
+    check(backend, "vector_norm", a, 1)
+
+
 @pytest.mark.sweep(1, order=[2, 3, -3], dtype=["float32", "complex128"], axis=[0, 1])
 def test_one_value_dwarfs_a_long_run_in_a_norm(backend, order, dtype, axis):
     for length in (40, 5000):
