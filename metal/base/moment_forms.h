@@ -170,14 +170,14 @@ struct Growth<Moments<V>> {
   template <class Input, NanPolicy Nan, class B>
   NR_INLINE static State accumulate(State s, Feed<Input, V, Nan, B> feed, Is<kSigned>) {
     const auto sums = fold<typename Fold::Together>(Feed<Input, i32, Nan, B>{feed.batch}, Powers());
-    const V n = V(sums.second), sum = V(sums.first.first),
-            share = reciprocal(Fold::at_least_one(n));
-    if (s.count.total == 0) s.mean = exactly(sum * share);
+    const V n = V(sums.second), sum = V(sums.first.first), divisor = Fold::at_least_one(n);
+    // The mean of constant data must come out exact, or later batches would deviate from it.
+    if (s.count.total == 0) s.mean = exactly(over_count(sum, divisor));
     const V pull = multiply_add(-n, s.mean.total, sum) - n * s.mean.error;
     const Compensated<V> count = plus(s.count, n);
     const V step = pull * reciprocal(Fold::at_least_one(count.total));
     const V within = n * V(sums.first.second) - sum * sum, between = pull * step * s.count.total;
-    return {count, plus(s.mean, step), plus(s.m2, (within + between) * share)};
+    return {count, plus(s.mean, step), plus(s.m2, (within + between) * reciprocal(divisor))};
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {

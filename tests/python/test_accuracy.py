@@ -103,6 +103,14 @@ def test_the_spread_of_short_integers_at_the_ends_of_their_range(
         check(backend, "var", rng.choice(np.array(values, dtype), shape), axis, **keywords)
 
 
+@pytest.mark.sweep(2, dtype=["uint8", "int16", "uint16", "int32"], shape=[(3001, 7), (7, 3001)])
+def test_constant_integers_have_no_spread(backend, rng, dtype, shape):
+    """Batches whose counts have no exact inverse must still agree on the mean."""
+    a, axis = np.full(shape, 123, dtype), shape.index(3001)
+    for keywords in ({}, {"where": rng.random(shape) < 0.8}):
+        assert not backend.call("var", a, axis=axis, **keywords).any()
+
+
 @pytest.mark.sweep(1, axis=[0, 1])
 def test_logsumexp_of_a_slow_ramp(backend, axis):
     """Every batch brings a new peak, and rescaling the sum for each would pile up roundings."""
