@@ -34,10 +34,10 @@ def admit_out(out: Any) -> Any:
     return admit(out)
 
 
-def new_cupy_array(like: Any, shape: tuple[int, ...], dtype: np.dtype) -> Any:
-    """An array on the device of `like`, which need not be the current one."""
+def alloc_beside_cupy_array(like: Any, size: int) -> Any:
+    """Memory on the device of `like`, which need not be the current one."""
     with like.device:
-        return type(like)(shape, dtype)
+        return sys.modules["cupy"].cuda.alloc(size)
 
 
 class CudaMemory(NamedTuple):

@@ -1,4 +1,5 @@
 // CuPy through its arrays' attributes, which are cheaper than DLPack and give strides in bytes.
+#include <algorithm>
 #include <array>
 
 #include "python/dtypes.h"
@@ -6,6 +7,9 @@
 
 namespace nr::python {
 namespace {
+
+// Elements that no allocator has room for, but whose size does not wrap.
+constexpr std::size_t kTooMany = std::size_t{1} << 56;
 
 struct Names {
   nb::handle data = intern("data"), ptr = intern("ptr"), device_id = intern("device_id");
@@ -41,6 +45,7 @@ class Cupy final : public Library {
     const bool hip = nb::cast<bool>(cuda.attr("runtime").attr("is_hip"));
     platform_ = hip ? gpu::Platform::kHip : gpu::Platform::kCuda;
     get_current_stream_ = nb::getattr(cuda, "get_current_stream").release();
+    alloc_ = nb::getattr(cuda, "alloc").release();
     ndarray_ = nb::getattr(cupy, "ndarray").release();
     initialise_ = nb::getattr(ndarray_, "_init", nb::none()).release();
   }
@@ -66,22 +71,20 @@ class Cupy final : public Library {
   }
 
   nb::object allocate(const Array& like, const Layout& layout, Output& output) const override {
-    const nb::object shape = tuple_of(layout.shape);
-    // CuPy looks up a scalar type in far less time than a dtype.
-    const nb::handle type(reinterpret_cast<PyObject*>(as_descr(descr_of(output.dtype))->typeobj));
+    const std::size_t size = size_of(output.dtype);
+    const nb::int_ bytes(std::min(bytes_of(layout, 1), kTooMany) * size);
     // CuPy allocates on the current device. That it is the right one is cheapest to check after.
-    nb::object result = new_array(shape, type, nb::none(), nb::none());
-    nb::object memory = attribute(result, names().data);
+    nb::object memory = alloc_(bytes);
     if (gpu::DeviceId{platform_, ordinal_of(memory)} != like.place) {
-      static constinit Imported new_array_beside("ndreduce._guests", "new_cupy_array");
-      result = (*new_array_beside)(like.object, shape, type);
-      memory = attribute(result, names().data);
-    }
-    if (!is_c_order(layout)) {
-      result = new_array(shape, type, memory, tuple_of(layout.strides, size_of(output.dtype)));
+      static constinit Imported alloc_beside("ndreduce._guests", "alloc_beside_cupy_array");
+      memory = (*alloc_beside)(like.object, bytes);
     }
     output.address = {static_cast<std::byte*>(pointer_of(memory))};
-    return result;
+    // CuPy looks up a scalar type in less time than a dtype.
+    const nb::handle type(reinterpret_cast<PyObject*>(as_descr(descr_of(output.dtype))->typeobj));
+    nb::object strides = nb::none();
+    if (!is_c_order(layout)) strides = tuple_of(layout.strides, size_of(output.dtype));
+    return new_array(tuple_of(layout.shape), type, memory, strides);
   }
 
  private:
@@ -98,7 +101,7 @@ class Cupy final : public Library {
   }
 
   gpu::Platform platform_ = gpu::Platform::kCuda;
-  nb::handle ndarray_, initialise_, get_current_stream_;
+  nb::handle ndarray_, initialise_, alloc_, get_current_stream_;
 };
 
 Cupy cupy_instance;
