@@ -103,11 +103,23 @@ struct Growth<Moments<V>> {
   NR_INLINE static State start(B batch, Is<kComplex>) {
     return start_from_pivot(batch);
   }
+  // Two narrow values need no center, and their halves are exact. Each stands in for the other, if
+  // that is not kept.
+  template <class B>
+  NR_INLINE static State start_from_pair(B batch) {
+    const bool has_a = B::keeps(batch, 0), has_b = B::keeps(batch, 1);
+    const V b = pick(has_b, B::value(batch, 1), pick(has_a, B::value(batch, 0), V(0))) * V(0.5f);
+    const V a = pick(has_a, B::value(batch, 0) * V(0.5f), b);
+    const V m2 = pick(a == b, V(0), (a - b) * (a - b) * 2);
+    const V n = pick(has_a & has_b, V(2), pick(has_a | has_b, V(1), V(0)));
+    return {{n, -V(0)}, plus(exactly(a), exactly(b)), {m2, -V(0)}};
+  }
   // Values of half the lanes' width, if they lie close together, add up exactly. That gives their
   // mean in two words with no pivot.
   template <class B>
   NR_INLINE static State start(B batch, Is<kReal>) {
     if (2 * B::own_bytes > sizeof(V)) return start_from_pivot(batch);
+    if (B::count(batch) == 2) return start_from_pair(batch);
     const Pair<V, f32> sums = fold<Both<Add, Add>>(batch, Shrunk());
     const V n = V(sums.second), units = units_of(sums);
     const V share = reciprocal(units), guess = sums.first * share;

@@ -64,7 +64,6 @@ NR_INLINE f64 exponential(f64 x) { return exp(x); }
 NR_INLINE f32 logarithm(f32 x) { return logf(x); }
 NR_INLINE f64 logarithm(f64 x) { return log(x); }
 NR_INLINE f32 log_one_plus(f32 x) { return log1pf(x); }
-NR_INLINE f64 log_one_plus(f64 x) { return log1p(x); }
 NR_INLINE f32 power(f32 x, f32 exponent) { return powf(x, exponent); }
 NR_INLINE f64 power(f64 x, f64 exponent) { return pow(x, exponent); }
 NR_INLINE f32 sine(f32 x) { return sinf(x); }
@@ -74,6 +73,8 @@ NR_INLINE f64 cosine(f64 x) { return cos(x); }
 NR_INLINE f32 arc_tangent(f32 y, f32 x) { return atan2f(y, x); }
 NR_INLINE f64 arc_tangent(f64 y, f64 x) { return atan2(y, x); }
 
+constexpr f64 kLogOfTwo = 0x1.62e42fefa39efp-1, kLogOfTwoError = 0x1.abc9e3b39803fp-56;
+
 // The library's exp has a branch, which keeps a batch's calls from sharing constants and registers.
 // In this unit no weight is denormal, so none is needed.
 NR_INLINE f64 unit_of_weight(f64) { return 0x1p-128; }
@@ -82,7 +83,7 @@ NR_INLINE f64 weight_of(f64 x) {
   const f64 bounded = __hiloint2double(top, __double2loint(x));
   const f64 shifted = fma(bounded, 1.4426950408889634, 0x1.8p52);  // rounds to a power of two
   const f64 twos = shifted - 0x1.8p52;
-  const f64 rest = fma(twos, -0x1.abc9e3b39803fp-56, fma(twos, -0x1.62e42fefa39efp-1, bounded));
+  const f64 rest = fma(twos, -kLogOfTwoError, fma(twos, -kLogOfTwo, bounded));
   // A Chebyshev fit to e^rest, good to a tenth of the last place, from its second power on. Its odd
   // and even terms are summed side by side, since each step waits long for the one before.
   constexpr f64 kOdd[] = {0x1.af38a9b0ec855p-26, 0x1.71de0dae63bb3p-19, 0x1.a01a01a7c41d5p-13,
@@ -98,6 +99,26 @@ NR_INLINE f64 weight_of(f64 x) {
   }
   const f64 series = 1 + fma(fma(odd, rest, even), square, rest);
   return series * __hiloint2double((1023 + 128 + __double2loint(shifted)) << 20, 0);
+}
+
+// The library's log1p has two long branches, and some thread of a warp takes each. For x < 2^1000.
+NR_INLINE f64 log_one_plus(f64 x) {
+  // 1 + x is 2^twos (1 + rest), where that factor lies between the roots of 1/2 and of 2.
+  const f64 sum = 1 + x;
+  const int twos = (__double2hiint(sum) - __double2hiint(0.7071067811865476)) >> 20;
+  const f64 scale = __hiloint2double((1023 - twos) << 20, 0), rest = fma(x, scale, scale - 1);
+  // log(1 + rest) is 2 atanh(ratio). A Chebyshev fit gives that from its third power on.
+  constexpr f64 kTerms[] = {0x1.2b5f68a50d903p-3, 0x1.39fdcceb4bb45p-3, 0x1.7462b91b8df65p-3,
+                            0x1.c71c62d5e53e0p-3, 0x1.2492492dfd86cp-2, 0x1.9999999995273p-2,
+                            0x1.5555555555558p-1};
+  const f64 ratio = rest * reciprocal(2 + rest), square = ratio * ratio;
+  f64 series = kTerms[0];
+  NR_UNROLL
+  for (int n = 1; n < 7; ++n) series = fma(series, square, kTerms[n]);
+  const f64 near = fma(ratio, fma(series, square, -rest), rest);
+  const f64 whole = fma(f64(twos), kLogOfTwo, fma(f64(twos), kLogOfTwoError, near));
+  const bool is_ordinary = sum > 0 && sum < 0x1p1000;
+  return is_ordinary ? whole : __log2f(f32(sum));  // an infinity or NaN
 }
 
 // Each of these is one instruction.

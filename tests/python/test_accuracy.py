@@ -1,5 +1,7 @@
 """The error bounds at 2^26 elements, on the data that ruins plain sums and variances."""
 
+import itertools
+
 import numpy as np
 import pytest
 from support.reference import SUM_BOUND, VAR_BOUND
@@ -109,6 +111,25 @@ def test_constant_integers_have_no_spread(backend, rng, dtype, shape):
     a, axis = np.full(shape, 123, dtype), shape.index(3001)
     for keywords in ({}, {"where": rng.random(shape) < 0.8}):
         assert not backend.call("var", a, axis=axis, **keywords).any()
+
+
+@pytest.mark.sweep(3, op=["var", "nanstd"], dtype=["float16", "bfloat16"], masked=[False, True])
+def test_the_spread_of_every_kind_of_pair(backend, rng, op, dtype, masked):
+    """A GPU has a form of its own for two narrow values."""
+    values = [0, 6e-8, 1, 1.008, -3, 200, np.inf, -np.inf, np.nan]
+    a = np.array(list(itertools.product(values, repeat=2)) * 8, dtype)
+    keywords = {"where": rng.random(a.shape) < 0.6} if masked else {}
+    check(backend, op, a, 1, **keywords)
+
+
+@pytest.mark.sweep(1, dtype=["float32", "float64"])
+def test_logsumexp_of_sums_on_both_sides_of_each_power_of_two(backend, dtype):
+    """With a peak of zero, the answer is all the logarithm's."""
+    a = np.repeat(-np.geomspace(40, 1e-3, 2000, dtype=dtype)[:, None], 40, axis=1)
+    a[:, 0] = 0
+    exact = np.log1p(39 * np.exp(a[:, 1].astype(np.longdouble)))
+    result = backend.call("logsumexp", a, axis=1)
+    np.testing.assert_allclose(result, exact, rtol=8 * np.finfo(dtype).eps)
 
 
 @pytest.mark.sweep(1, axis=[0, 1])
