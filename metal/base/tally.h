@@ -2,13 +2,27 @@
 namespace nr {
 namespace kernels {
 
-template <class To, class From>
+template <class To, class From,
+          bool FromByte = sizeof(From) == 1 && int(About<From>::family) != int(kBoolean) &&
+                          sizeof(To) >= 4 && int(About<To>::family) == int(kReal)>
 struct Caster {
   NR_INLINE static To of(From x) { return cast<To>(x); }
 };
 template <class T>
-struct Caster<T, T> {
+struct Caster<T, T, false> {
   NR_INLINE static T of(T x) { return x; }
+};
+// A GPU converts bytes to floats more slowly than it reads them. It is quicker to put one in the
+// fraction of a number whose last place is 1, and to take that number away.
+template <class To, class From>
+struct Caster<To, From, true> {
+  NR_INLINE static To of(From x) {
+    const i32 least = Limits<From>::lowest();
+    const To large = two_to<To>(i32(Format<To>::fraction_bits));
+    Words<To> sum = pun<Words<To>>(large);
+    sum.at[0] |= u32(x - least);
+    return pun<To>(sum) - (large - To(least));
+  }
 };
 template <class To, class From>
 NR_INLINE To recast(From x) {

@@ -45,6 +45,13 @@ def test_16_bit_totals_do_not_stick(backend, op, dtype, axis):
     assert result.astype(float).tolist() == [1 if op == "mean" else 6144] * 5
 
 
+@pytest.mark.sweep(2, source=["int8", "uint8"], dtype=["float32", "float64"])
+def test_every_byte_is_cast_exactly(backend, source, dtype):
+    a = np.ones((256, 3), source)
+    a[:, 1] = np.arange(256).astype(source)
+    assert backend.call("prod", a, axis=1, dtype=np.dtype(dtype)).tolist() == a[:, 1].tolist()
+
+
 @pytest.mark.sweep(1, op=["var", "nanvar", "std", "mean", "nanmean", "vector_norm"], axis=[0, 1])
 def test_float16_does_not_overflow_inside(backend, op, axis):
     data, answer = {
