@@ -62,29 +62,30 @@ NR_INLINE Line<J> rest_of(Line<J> line, int length) {
   return moved(line, line.values.along->step, length);
 }
 
+// Takes the first Length values off a line, and passes a result through Taker::take with them.
 template <int Length, class Taker, class Result, class J>
-NR_INLINE Result take_while_full(Taker taker, Result result, thread Line<J>& line) {
-  NR_NO_UNROLL
-  for (; line.values.length >= Length; line = rest_of(line, Length)) {
-    result = Taker::take(taker, result, head_of<Length, 0>(line, Length));
-  }
+NR_INLINE Result take_part(Taker taker, Result result, thread Line<J>& line) {
+  result = Taker::take(taker, result, head_of<Length, 0>(line, Length));
+  line = rest_of(line, Length);
   return result;
 }
 
-// Passes a result through Taker::take with each part of a line: of Length values while they last.
-// A part that may lack values costs twice as much, so long ones leave only one such.
+// Likewise for all of a line, in parts of Length values while they last. A part that may lack
+// values costs twice as much, so long ones are followed by their halves, and leave only one such.
 template <int Length, class Taker, class Result, class J>
 NR_INLINE Result take_parts(Taker taker, Result result, Line<J> line) {
-  enum { few = kBatchGrain, last = Length > 2 * few ? few - 1 : few };
+  enum { few = kBatchGrain, halves = Length > 2 * few, last = halves ? few - 1 : few };
   NR_NO_UNROLL
   do {
     Line<J> rest = line;
-    result = take_while_full<Length>(taker, result, rest);
-    if (Length > 2 * few) result = take_while_full<few>(taker, result, rest);
+    NR_NO_UNROLL
+    while (rest.values.length >= Length) result = take_part<Length>(taker, result, rest);
+    if (halves && rest.values.length >= 2 * few) result = take_part<2 * few>(taker, result, rest);
+    if (halves && rest.values.length >= few) result = take_part<few>(taker, result, rest);
     NR_NO_UNROLL
     for (; rest.values.length > 0; rest = rest_of(rest, last)) {
       result = Taker::take(taker, result, head_of<last, last - 1>(rest, rest.values.length));
-      if (last < few) break;
+      if (halves) break;
     }
     line = moved(line, line.values.along->row, 1);
   } while (--line.values.rows > 0);
