@@ -12,7 +12,13 @@ struct ColReduce {
   using Index = typename J::Index;
   using State = typename J::State;
   using Loads = Packs<J, Reads, Width>;
-  enum { state_bytes = sizeof(Words<State>), memory_bytes = Width * state_bytes * kThreads };
+  // Threads hand over their states in a table with a row for each column of a pack. Its pitch lets
+  // neighbours use different banks, whether they go along or across it.
+  enum {
+    state_bytes = sizeof(Words<State>),
+    pitch = kThreads + kLineBytes / (Width * state_bytes),
+    memory_bytes = Width * state_bytes * kThreads + kLineBytes
+  };
 
   template <int Rows, bool Full>
   NR_INLINE static void take(thread const C& c, thread State* states, thread const Loads& loads,
@@ -60,7 +66,7 @@ struct ColReduce {
   NR_INLINE static State regroup(thread const C& c, thread const State* states) {
     NR_UNROLL
     for (int column = 0; column < Width; ++column) {
-      poke(c.memory, (c.id * Width + column) * state_bytes, pun<Words<State>>(states[column]));
+      poke(c.memory, (column * pitch + c.id) * state_bytes, pun<Words<State>>(states[column]));
     }
     barrier();
     const Seat seat = seat_of(c);
@@ -68,9 +74,8 @@ struct ColReduce {
     NR_NO_UNROLL
     for (u32 row = seat.lane; row < c.args->shape.depth && seat.lane < seat.lanes;
          row += seat.lanes) {
-      const u32 number = row * seat.stride + seat.slot;
-      state =
-          J::Tally::merge(state, pun<State>(peek<Words<State>>(c.memory, number * state_bytes)));
+      const u32 at = seat.slot % Width * pitch + seat.slot / Width + row * (seat.stride / Width);
+      state = J::Tally::merge(state, pun<State>(peek<Words<State>>(c.memory, at * state_bytes)));
     }
     return state;
   }
