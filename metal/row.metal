@@ -1,31 +1,31 @@
-// Contiguous reduced rows, read straight into registers.
+// Reduced rows, read straight into registers.
 //
-// Rows are cut into packs of 16 bytes, and the packs of all of an output's rows are numbered as one
-// sequence. A team of 1 to 256 neighbouring threads takes them in turn, Reads at a time each. With
-// few outputs, as when everything is reduced, several threadgroups split the sequence. An index op
-// has one row for each output, so that its batches are in logical order.
+// Rows are cut into packs of Width values: 16 bytes, or one wide value where there are gaps. The
+// packs of all of an output's rows are numbered as one sequence. A team of 1 to 256 neighbouring
+// threads takes them in turn, Reads at a time each. With few outputs, as when everything is
+// reduced, several threadgroups split the sequence. An index op has one row for each output, so
+// that its batches are in logical order.
 namespace nr {
 namespace kernels {
 
-template <class J, int Reads, int Alignment>
+template <class J, int Width, int Reads, int Alignment>
 struct RowReduce {
   using C = Context<J, RowReduceArgs>;
   using Index = typename J::Index;
   using State = typename J::State;
   enum {
-    width = 16 / sizeof(typename J::Stored),
-    batch_packs = Least<Reads, kBatchLimit / width>::value,
-    tail_packs = Least<batch_packs, 16 / width>::value,
+    batch_packs = Least<Reads, kBatchLimit / Width>::value,
+    tail_packs = Least<batch_packs, 16 / Width>::value,
     memory_bytes = Exchange<State>::bytes
   };
-  using Loads = Packs<J, Reads, width>;
+  using Loads = Packs<J, Reads, Width>;
 
   template <int Count, bool Full>
   NR_INLINE static State take(thread const C& c, State state, thread const Loads& loads, int first,
                               Index index, u32 present) {
     const Index step = Index(c.args->shape.index_step);
-    const InRegisters<J, Loads, Count * width, 1, Full> values = {&loads, first * width, present};
-    const Spaced<J, width> indices = {index, step, step * width << c.args->shape.team_bits};
+    const InRegisters<J, Loads, Count * Width, 1, Full> values = {&loads, first * Width, present};
+    const Spaced<J, Width> indices = {index, step, step * Width << c.args->shape.team_bits};
     return J::Tally::accumulate(state, batch_of(c, values, indices));
   }
 
@@ -36,16 +36,16 @@ struct RowReduce {
     u64 present = 0;
     NR_UNROLL
     for (int i = 0; i < Reads; ++i) {
-      const u32 count = u32(lesser(Index(args.row_length) - places[i].output, Index(width)));
+      const u32 count = u32(lesser(Index(args.row_length) - places[i].output, Index(Width)));
       const bool exists = first_pack + (i << args.team_bits) < args.packs;
-      present |= u64(exists ? (1u << count) - 1 : 0) << (i * width);
+      present |= u64(exists ? (1u << count) - 1 : 0) << (i * Width);
     }
     Index index = places[0].index;
     NR_NO_UNROLL
-    for (; present != 0; present >>= tail_packs * width) {
+    for (; present != 0; present >>= tail_packs * Width) {
       state = take<tail_packs, false>(c, state, loads, 0, index, u32(present));
       advance<tail_packs>(loads);
-      index += Index(args.index_step) * (tail_packs * width) << args.team_bits;
+      index += Index(args.index_step) * (tail_packs * Width) << args.team_bits;
       if (tail_packs == Reads) break;
     }
     return state;
@@ -60,7 +60,7 @@ struct RowReduce {
     Index furthest = 0;
     NR_UNROLL
     for (int i = 0; i < Reads; ++i) furthest = greater(furthest, places[i].output);
-    return furthest + width <= Index(args.row_length);
+    return furthest + Width <= Index(args.row_length);
   }
 
   NR_INLINE static State reduce(thread const C& c, Place<Index> start, u32 split, u32 lane) {

@@ -24,14 +24,17 @@ std::vector<Variant> plain_variants(const Traits& traits, const Job& job) {
     segment.width = segment_width(item, length);
     if (segment.width > 1) variants.push_back(segment);
   }
-  Variant column = column_variant(item, state);
-  for (const std::uint8_t alignment : {std::uint8_t{kPackBytes}, word_alignment(item)}) {
-    column.alignment = alignment;
-    variants.push_back(column);
+  const auto add_direct = [&](std::uint8_t width, std::uint8_t alignment) {
+    variants.emplace_back(column_variant(item, state, width)).alignment = alignment;
     for (const std::uint8_t reads : {kFewRowReads, kRowReads}) {
-      variants.push_back({.shape = Shape::kRow, .reads = reads, .alignment = alignment});
+      if (reads == kFewRowReads && width * item < kPackBytes) continue;
+      variants.push_back(
+          {.shape = Shape::kRow, .reads = reads, .width = width, .alignment = alignment});
     }
-  }
+  };
+  add_direct(kPackBytes / item, kPackBytes);
+  add_direct(kPackBytes / item, word_alignment(item));
+  if (item >= tuning.lone_item && item < kPackBytes) add_direct(1, kPackBytes);
   for (Variant& variant : variants) {
     variant.resident = resident_groups(tuning, variant, state);
     variant.digits = kernels::kFewDigits;

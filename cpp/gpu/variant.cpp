@@ -92,7 +92,7 @@ std::string shape_of(const std::string& job, const Variant& variant) {
   const std::string alignment = to_string(variant.alignment);
   const std::string memory = to_string(variant.memory_kib * 1024);
   switch (variant.shape) {
-    case Shape::kRow: return instance("RowReduce", {job, reads, alignment});
+    case Shape::kRow: return instance("RowReduce", {job, width, reads, alignment});
     case Shape::kColumn: return instance("ColReduce", {job, width, reads, alignment});
     case Shape::kSegment: return instance("SegmentReduce", {job, reads, width, memory});
     case Shape::kTile: return instance("TileReduce", {job, memory});

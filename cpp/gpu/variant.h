@@ -20,7 +20,7 @@ std::string_view name_of(Shape shape);
 struct Variant {
   Shape shape = Shape::kFill;
   std::uint8_t reads = 0;     // packs in flight, or the values of a segment
-  std::uint8_t width = 0;     // values in the pack of a column or a segment
+  std::uint8_t width = 0;     // values in a pack
   std::uint8_t resident = 0;  // threadgroups that a core should have registers for
   std::uint8_t memory_kib = 0;
   // Of packs: 16 if they are aligned, and else 8, 4 or 1. Of offsets: 16 if plain, and else 1.

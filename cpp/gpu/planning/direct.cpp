@@ -14,13 +14,16 @@ std::int64_t power_below(std::int64_t x) {
   return static_cast<std::int64_t>(std::bit_floor(std::max<std::uint64_t>(x, 1)));
 }
 
-bool has_packs(const Planner& p, Role role) {
-  if (p.plan.axes.empty() || p.job.reduction.input.swapped) return false;
+// How many values a pack can have, or 0 if the innermost axis has no packs in this role.
+std::int64_t widest_pack(const Planner& p, Role role) {
+  if (p.plan.axes.empty() || p.job.reduction.input.swapped) return 0;
   const Axis& inner = p.plan.axes[0];
-  if (inner.role != role) return false;
-  // A value that is a pack by itself needs no neighbours.
-  if (p.item == kPackBytes && inner.step.input > 0 && inner.step.input % p.item == 0) return true;
-  return inner.step.input == p.item && (!p.masked || inner.step.mask == 1);
+  if (inner.role != role) return 0;
+  if (inner.step.input == p.item && (!p.masked || inner.step.mask == 1)) return kPackBytes / p.item;
+  // A value that is a pack by itself needs no neighbours. A huge array gains too little from short
+  // packs to be worth their kernels.
+  const bool is_spaced = inner.step.input >= kPackBytes && inner.step.input % p.item == 0;
+  return is_spaced && p.item >= (p.huge ? kPackBytes : p.tuning.lone_item) ? 1 : 0;
 }
 
 // Whether every pack of `width` values is aligned, if the first lies at `origin`.
@@ -65,11 +68,46 @@ std::int64_t team_for(const Planner& p, std::int64_t packs) {
   return std::min(team, kThreads);
 }
 
+// Whether columns lose little by loading their packs in parts. Wide values never do. In an array
+// that is not large, nor do narrower ones, unless a strip has short pieces from far apart.
+bool is_cheap_unaligned(const Planner& p) {
+  if (p.masked) return false;
+  if (!p.is_middling()) return p.item >= 8;
+  const Axis& row = p.plan.axes[0];
+  if (row.size * p.item >= p.tuning.run_bytes) return p.item >= (p.is_heavy() ? 4 : 2);
+  return p.item >= (row.size == p.plan.outputs ? 4 : 8);
+}
+
+// How many of `packs` columns a threadgroup reads side by side.
+std::int64_t strip_for(const Planner& p, const Variant& variant, std::int64_t packs) {
+  const std::int64_t pack_bytes = variant.width * p.item;
+  // Long columns go in narrow strips, which have fewer states to merge between splits.
+  const auto is_too_wide = [&](std::int64_t strip) {
+    if (p.plan.length * strip < 16 * kThreads * variant.reads) return false;
+    const bool are_few = packs > strip && packs < p.tuning.middling_strips * strip;
+    return strip * pack_bytes > (are_few && p.is_middling() ? kLineBytes : 2 * p.tuning.run_bytes);
+  };
+  std::int64_t widest = kThreads / variant.width;
+  while (is_too_wide(widest)) widest /= 2;
+  const std::int64_t groups = ceil_div(packs, widest);
+  if (groups >= 8) return widest;
+
+  // A few strips are made equal, or else narrower, if a tenth more of the threads then have work.
+  const auto working = [&](std::int64_t strip) {
+    return packs * (kThreads / strip) / ceil_div(packs, strip);
+  };
+  std::int64_t best = groups < 4 ? ceil_div(packs, groups) : widest;
+  for (std::int64_t strip = widest; strip * pack_bytes >= kLineBytes; strip /= 2) {
+    if (10 * working(strip) > 11 * working(best)) best = strip;
+  }
+  return best;
+}
+
 }  // namespace
 
 bool try_rows(Planner& p) {
-  if (!has_packs(p, Role::kReduced)) return false;
-  const std::int64_t width = kPackBytes / p.item;
+  const std::int64_t width = widest_pack(p, Role::kReduced);
+  if (width == 0) return false;
   const Axis& row = p.plan.axes[0];
   Axes reduced = with_role(p.plan.axes, Role::kReduced);
   if (!indices_rise(p, reduced)) return false;
@@ -89,9 +127,12 @@ bool try_rows(Planner& p) {
   const std::int64_t packs = count_of(reduced);
   if (std::max(packs, p.plan.outputs) >= kMostNumbers) return false;
   const std::int64_t team = team_for(p, packs);
-  const std::int64_t reads = packs > team * kFewRowReads ? kRowReads : kFewRowReads;
+  // Short packs are too rare to be worth a kernel for few reads.
+  const bool are_few = packs <= team * kFewRowReads && width * p.item == kPackBytes;
+  const std::int64_t reads = are_few ? kFewRowReads : kRowReads;
   p.launch.variant = {.shape = Shape::kRow,
                       .reads = static_cast<std::uint8_t>(reads),
+                      .width = static_cast<std::uint8_t>(width),
                       .alignment = alignment_of(p, width)};
   p.launch.shape = kernels::RowReduceArgs{
       .kept = p.add_walk(with_role(p.plan.axes, Role::kKept)),
@@ -108,9 +149,8 @@ bool try_rows(Planner& p) {
 }
 
 // Packs are as wide as the states that a thread can hand over at once.
-Variant column_variant(std::int64_t item, std::int64_t state) {
-  const std::int64_t width =
-      std::min(kPackBytes / item, power_below(kernels::kExchangeBytes / state));
+Variant column_variant(std::int64_t item, std::int64_t state, std::int64_t widest) {
+  const std::int64_t width = std::min(widest, power_below(kernels::kExchangeBytes / state));
   return {.shape = Shape::kColumn,
           .reads = static_cast<std::uint8_t>(
               width * item > 8 || (width * item == 8 && state <= 16) ? 8 : 16),
@@ -118,19 +158,20 @@ Variant column_variant(std::int64_t item, std::int64_t state) {
 }
 
 bool try_columns(Planner& p) {
-  if (!has_packs(p, Role::kKept) || p.state > kernels::kExchangeBytes || p.is_small()) return false;
+  const std::int64_t widest = widest_pack(p, Role::kKept);
+  if (widest == 0 || p.state > kernels::kExchangeBytes || p.is_small()) return false;
   const Axis& row = p.plan.axes[0];
   const Axes reduced = with_role(p.plan.axes, Role::kReduced);
-  Variant variant = column_variant(p.item, p.state);
+  Variant variant = column_variant(p.item, p.state, widest);
   if (p.masked && variant.width * (p.item + 1) > 16) variant.reads /= 2;  // or they would spill
   const std::int64_t width = variant.width;
-  // Loading values singly costs little if they are wide, or if the array is not large.
-  const bool regular =
-      packs_align(p, width, {}) || (!p.masked && p.item >= (p.is_middling() ? 4 : 8));
+  const bool aligned = packs_align(p, width, {});
+  const bool regular = aligned || is_cheap_unaligned(p);
 
-  // Wider packs make a strip narrower, and so deeper; and indices are costly to merge.
-  const std::int64_t shortest = p.tuning.column_length * std::max<std::int64_t>(width / 4, 1) *
-                                (p.job.recipe.indexes ? std::max<std::int64_t>(8 / p.item, 1) : 1);
+  // Narrower values leave more states to regroup for each byte. Indices are costly to merge, and
+  // unaligned packs save less over staging.
+  const std::int64_t shortest =
+      p.tuning.column_length * (p.job.recipe.indexes || !aligned ? 8 : 4) / p.item;
   const bool heavy =
       p.state > p.tuning.column_state * (width * p.item < kPackBytes || p.masked ? 1 : 2);
   if (!indices_rise(p, reduced) || row.step.index != 0 || heavy || p.plan.length < shortest ||
@@ -142,13 +183,7 @@ bool try_columns(Planner& p) {
   kept[0] = in_packs(row, width);
   const std::int64_t packs = count_of(kept);
   if (std::max(packs, p.plan.length) >= kMostNumbers) return false;
-  // Long columns go in narrow strips, which have fewer states to merge between splits.
-  std::int64_t widest = kThreads / width;
-  while (widest * width * p.item > 2 * p.tuning.run_bytes &&
-         p.plan.length * widest >= 16 * kThreads * variant.reads)
-    widest /= 2;
-  const std::int64_t groups = ceil_div(packs, widest);
-  const std::int64_t strip = groups < 4 ? ceil_div(packs, groups) : widest;
+  const std::int64_t strip = strip_for(p, variant, packs);
   const std::int64_t depth = kThreads / strip;
   variant.alignment = alignment_of(p, width);
 
@@ -162,7 +197,7 @@ bool try_columns(Planner& p) {
                              .output_step = static_cast<std::uint64_t>(row.step.output),
                              .packs = static_cast<std::uint32_t>(packs),
                              .depth = static_cast<std::uint32_t>(depth)};
-  p.set_grid(groups, strip * width, std::min(depth, kThreads / (strip * width)));
+  p.set_grid(ceil_div(packs, strip), strip * width, std::min(depth, kThreads / (strip * width)));
   p.split(ceil_div(p.plan.length, depth * variant.reads));
   return true;
 }

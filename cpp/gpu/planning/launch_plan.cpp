@@ -81,11 +81,15 @@ void plan_fill(Planner& p) {
   p.set_grid(ceil_div(p.plan.outputs, kThreads), kThreads, 1);
 }
 
-std::uint8_t room_for_digits(const Traits& traits, const LaunchPlan& launch) {
-  if (launch.variant.wide) return kernels::kManyDigits;
-  // A kernel for no digits is one more to make. Segment kernels are many, and Apple's are prebuilt.
-  const bool has_twin = launch.variant.shape != Shape::kSegment && traits.vendor != Vendor::kApple;
-  return has_twin && launch.digits.empty() ? 0 : kernels::kFewDigits;
+std::uint8_t room_for_digits(const Planner& p) {
+  const Variant& variant = p.launch.variant;
+  if (variant.wide) return kernels::kManyDigits;
+  // A kernel for no digits is one more to make. Segment kernels are many, and so are the rows and
+  // columns of wide values. Apple's are prebuilt.
+  const bool is_one_of_many =
+      variant.shape == Shape::kSegment || (variant.shape != Shape::kTile && p.item >= 8);
+  const bool has_twin = !is_one_of_many && p.traits.vendor != Vendor::kApple;
+  return has_twin && p.launch.digits.empty() ? 0 : kernels::kFewDigits;
 }
 
 std::string counted(std::uint64_t count, const std::string& noun) {
@@ -112,11 +116,11 @@ void plan_launch(const Traits& traits, const Job& job, const ReductionPlan& plan
     plan_fill(planner);
   } else if (plan.kind == Kind::kRagged) {
     plan_ragged(planner);
-  } else if (is_exact || !(try_rows(planner) || try_columns(planner))) {
+  } else if (is_exact || !(try_rows(planner) || (!is_segment && try_columns(planner)))) {
     (is_segment ? plan_segments : plan_tiles)(planner);
   }
   launch.variant.wide = planner.huge || launch.digits.size() > kernels::kFewDigits;
-  launch.variant.digits = room_for_digits(traits, launch);
+  launch.variant.digits = room_for_digits(planner);
 }
 
 FixedVector<Pass, 5> passes_of(const LaunchPlan& plan, bool has_tickets) {

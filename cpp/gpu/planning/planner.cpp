@@ -23,10 +23,15 @@ std::int64_t even_fan_in(std::int64_t splits, std::int64_t most) {
 std::int64_t cheapest_splits(const Planner& p, std::int64_t groups, std::int64_t bytes,
                              std::int64_t row_bytes, std::int64_t most) {
   const std::int64_t cores = p.traits.cores;
-  const std::int64_t resident = p.launch.variant.resident;
+  const Shape shape = p.launch.variant.shape;
+  std::int64_t resident = p.launch.variant.resident;
+  if (shape != Shape::kTile && p.is_middling()) {
+    resident =
+        std::min(resident, p.tuning.middling_groups + (p.item <= p.tuning.busy_item ? 1 : 0));
+  }
   const std::int64_t wave = cores * resident;
   const std::int64_t work = p.tuning.merge_cost * p.state;
-  const bool is_busy = p.is_busy(p.launch.variant.shape);
+  const bool is_busy = p.is_busy(shape);
   // A busy core does not wait for a merge, and takes as long as all of its threadgroups need.
   const std::int64_t merge = std::min(
       is_busy ? work / 2 + row_bytes : p.tuning.merge_wait + work + 4 * row_bytes, bytes / 4);
@@ -104,7 +109,9 @@ std::uint8_t resident_groups(const Tuning& tuning, const Variant& variant, std::
   // A row has few packs in flight, and a tile's values wait in threadgroup memory. Both leave more
   // registers for states.
   const bool is_roomy = variant.shape == Shape::kRow || variant.shape == Shape::kTile;
-  const bool is_small = is_roomy ? held <= 2 * tuning.large_state : held < tuning.large_state;
+  const std::int64_t large =
+      variant.shape == Shape::kColumn ? tuning.large_column_state : tuning.large_state;
+  const bool is_small = is_roomy ? held <= 2 * large : held < large;
   const std::int64_t quarters = is_small ? 4 : held <= kernels::kExchangeBytes ? 3 : 2;
   return static_cast<std::uint8_t>(ceil_div(tuning.groups_per_core * quarters, 4));
 }
@@ -118,7 +125,8 @@ bool Planner::is_middling() const {
 }
 
 bool Planner::is_busy(Shape shape) const {
-  return item <= tuning.busy_item && (is_heavy() || shape == Shape::kTile) && !is_middling();
+  const bool is_laborious = shape == Shape::kTile || (shape == Shape::kRow && is_heavy());
+  return item <= tuning.busy_item && is_laborious && !is_middling();
 }
 
 Offsets Planner::origin() const { return std::bit_cast<Offsets>(launch.call.origin); }

@@ -86,7 +86,7 @@ inline constexpr std::uint8_t kRowReads = 4, kFewRowReads = 2;
 constexpr std::uint8_t word_alignment(std::int64_t item) {
   return item < 4 ? 1 : item == 4 ? 4 : 8;
 }
-Variant column_variant(std::int64_t item, std::int64_t state);
+Variant column_variant(std::int64_t item, std::int64_t state, std::int64_t widest);
 Variant staged_variant(const Traits& traits, Shape shape);
 // For values of this many bytes, their mask included.
 std::int64_t longest_segment(const Tuning& tuning, std::int64_t bytes);

@@ -45,7 +45,9 @@ bool crowds(const Planner& p, const Axes& tile, int which, std::int64_t step) {
   }
   if (which == nearest_axis(tile) && follows_output(p, tile)) readers = 1;
   const std::int64_t saving = std::min(step & -step, kLineBytes) - kPackBytes;
-  return readers < kBanks && values / readers * saving > p.tuning.crowding * step;
+  const bool streams = p.launch.variant.shape == Shape::kTile;
+  const std::int64_t worth = streams ? p.tuning.crowding : p.tuning.segment_crowding;
+  return readers < kBanks && values / readers * saving > worth * step;
 }
 
 // Nearly contiguous runs, gaps and all. A pitch leaves the same remainder by 16 as its step does,

@@ -145,8 +145,9 @@ Extents largest_fit(const Planner& p, const TileLimits& limits, std::int64_t val
 // Tiles are as large as they can be, unless cores would then idle: at first, or in the last wave.
 Extents choose_extents(const Planner& p, const TileLimits& limits) {
   const std::int64_t all = p.plan.outputs * p.plan.length;
-  const std::int64_t values =
-      std::max(all / (2 * p.traits.cores), p.tuning.least_tile_bytes / p.traffic(1));
+  const std::int64_t least =
+      limits.streams ? p.tuning.least_tile_bytes : p.tuning.least_segment_bytes;
+  const std::int64_t values = std::max(all / (2 * p.traits.cores), least / p.traffic(1));
   if (!limits.streams)
     return largest_fit(p, limits, std::min(values, p.tuning.tile_bytes / p.traffic(1)));
 
