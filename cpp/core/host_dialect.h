@@ -5,8 +5,15 @@
 #include <cmath>
 #include <cstdint>
 
+// GCC would optimise a function anew in each caller, and in theirs. Where all calls come from
+// functions that it flattens, it takes them in one go, in two thirds of the time.
+#ifdef NR_FLATTENED
+#define NR_INLINE inline
+#define NR_LAMBDA
+#else
 #define NR_INLINE [[gnu::always_inline]] inline
 #define NR_LAMBDA __attribute__((always_inline))
+#endif
 // Marks loops that a GPU must unroll. Here their length is not known, and copies only add bulk.
 #define NR_UNROLL _Pragma("GCC unroll 1")
 

@@ -8,8 +8,13 @@ find_package(Threads REQUIRED)
 target_link_libraries(nr_cpu PUBLIC nr_core nr_dispatch_options Threads::Threads)
 # The leaves are vectors already, and the vectoriser would only pack their pointers.
 # GCC's points-to analysis finds nothing in them, and takes a seventh of its time.
+# Before flattening them, it would drop each call that only prefetches, as one without an effect.
+# After, it would copy a state of several registers by way of the stack.
+set(for_gcc -fno-tree-pta -fno-ipa-pure-const -fno-ipa-modref
+  --param=sra-max-scalarization-size-Ospeed=1024)
 set_source_files_properties(${leaves} PROPERTIES
-  COMPILE_OPTIONS "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fno-tree-pta>")
+  COMPILE_OPTIONS "-fno-tree-slp-vectorize;$<$<CXX_COMPILER_ID:GNU>:${for_gcc}>"
+  COMPILE_DEFINITIONS $<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:NR_FLATTENED>)
 # These have loops for the vectoriser, which GCC all but leaves idle at -O2.
 set_source_files_properties(ragged.cpp ${loops} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 

@@ -10,11 +10,6 @@
 #include "cpu/tuning.h"
 
 namespace nr::cpu {
-namespace {
-
-constexpr i64 kRegistersWorthACall = 64;
-
-}  // namespace
 
 bool Feeder::feed_direct(const Program::State& pass, const Slab& slab, Planes states) const {
   const auto source = [&](const Operand& operand, i64 Offsets::* which) -> Source {
@@ -42,7 +37,7 @@ bool Feeder::feed_strip(const Slab& slab, Planes states) const {
 void Feeder::feed_stretches(Slab slab, Planes states) const {
   for (const Program::State& pass : program_.passes) {
     feed_direct(pass, slab, states);
-    slab.echo = 0;
+    slab.echo = {};
   }
 }
 
@@ -53,7 +48,7 @@ bool Feeder::feed(const Slab& slab, Planes states) {
   }
   const i64 column_bytes = slab.rows.size * program_.widest;
   const i64 block_bytes = column_bytes * slab.columns.size;
-  if (block_bytes * slab.blocks.size <= kPieceBytes) return feed_piece(slab, states);
+  if (block_bytes * slab.blocks.size <= kPieceBytes && !slab.along) return feed_piece(slab, states);
 
   const i64 blocks = std::max<i64>(1, kPieceBytes / block_bytes);
   const i64 columns =
@@ -72,6 +67,13 @@ bool Feeder::feed(const Slab& slab, Planes states) {
       piece.ahead = ahead.take(ahead_per_lane * piece.blocks.size * piece.columns.size);
       piece.at = slab.at + slab.blocks.step * block + slab.columns.step * column;
       piece.at.index = slab.at.index;
+      if (slab.along) {
+        const bool ends_row = next + columns >= slab.columns.size;
+        const Offsets onward = block + blocks < slab.blocks.size
+                                   ? slab.at + slab.blocks.step * (block + blocks)
+                                   : slab.at + slab.next;
+        piece.echo = ends_row ? onward + piece.at * -1 : slab.columns.step * columns;
+      }
       piece.lane = slab.lane + block * slab.lane_step + column;
       settled &= feed_piece(piece, states);
     }
@@ -87,42 +89,59 @@ void Feeder::feed_runs(Slab slab, Planes states) {
   const i64 pitch = slab.rows.step.input;
   const i64 lanes = program_.lanes;
   const Source values{program_.input.data + slab.at.input, 0, pitch};
-  // The register of a short run must not reach past the array's end.
-  slab.copies = program_.input.end - values.data < (runs - 1) * pitch + lanes * program_.input.size;
-  const bool staged = slab.copies || !is_direct(slab);
-  const i64 cached = std::max<i64>(1, kPieceBytes / (slab.columns.size * program_.widest * lanes));
-  const i64 most = staged || program_.passes.size() > 1 ? cached * lanes : runs + lanes;
+  const i64 cached =
+      lanes * std::max<i64>(1, kPieceBytes / (slab.columns.size * program_.widest * lanes));
 
-  for (i64 next = 0; next < runs; next += most) {
-    if (staged) {
-      Slab piece = slab;
-      piece.lane = std::min(next, runs - lanes);
-      piece.rows.size = std::min(most, runs - piece.lane);
-      piece.at.input += piece.lane * pitch;
-      if (slab.ahead.bytes > 0) piece.ahead = slab.ahead.take(piece.rows.size * pitch);
-      feed_piece(piece, started);
-    } else {
-      for (const Program::State& pass : program_.passes)
-        start_runs(pass, slab, values, started, next, next + most);
-    }
+  // The register of a short run must not reach past the array's end.
+  const auto overreach = [&](i64 some) {
+    return program_.input.end - values.data < (some - 1) * pitch + lanes * program_.input.size;
+  };
+  i64 direct = is_direct(slab) ? runs : 0;
+  while (direct > 0 && overreach(direct)) --direct;
+  if (direct < lanes) direct = 0;
+  slab.rows.size = direct;
+  const i64 most = program_.passes.size() > 1 ? cached : direct + lanes;
+  for (i64 next = 0; next < direct; next += most) {
+    for (const Program::State& pass : program_.passes)
+      start_runs(pass, slab, values, started, next, next + most);
+  }
+
+  slab.copies = overreach(runs);
+  for (i64 next = direct; next < runs; next += cached) {
+    Slab piece = slab;
+    piece.lane = std::min(next, runs - lanes);
+    piece.rows.size = std::min(cached, runs - piece.lane);
+    piece.at.input += piece.lane * pitch;
+    if (slab.ahead.bytes > 0) piece.ahead = slab.ahead.take(piece.rows.size * pitch);
+    feed_piece(piece, started);
   }
   if (!slab.fresh) merge_states(program_, states, started, runs);
 }
 
 void Feeder::start_runs(const Program::State& pass, const Slab& slab, const Source& values,
                         Planes states, i64 first, i64 last) const {
+  // Short runs with gaps between them are prefetched some whole runs ahead.
+  const i64 bytes = slab.columns.size * pass.size;
+  i64 echo = program_.kernels.follows_streams() ? kAlongRunBytes / 4 : kAlongRunBytes;
+  if (bytes < echo && values.row_step > bytes + kLineBytes)
+    echo = ceil_div(echo, bytes) * values.row_step;
   pass.leaves->start_runs(Program::planes_of(pass, states),
                           {values.data, values.row_step, slab.rows.size, first, last, slab.lane,
                            static_cast<int>(slab.columns.size), slab.at.index,
-                           slab.columns.step.index, program_.reduction.order});
+                           slab.columns.step.index, program_.reduction.order, echo});
+}
+
+// No leaf reads these where they lie, so none can echo them.
+void Feeder::prefetch_next_piece(const Slab& piece) const {
+  const Axes axes{piece.columns, piece.rows, piece.blocks};
+  const Offsets first = piece.at + piece.echo;
+  if (piece.echo.input != 0) Footprint(axes).prefetch(program_.input.data + first.input);
+  if (piece.echo.mask != 0 && piece.columns.step.mask != 1)
+    Footprint(axes, &Offsets::mask).prefetch(program_.mask.data + first.mask);
 }
 
 bool Feeder::feed_piece(Slab slab, Planes states) {
-  if (slab.echo != 0) {
-    const i64 beyond = std::max(slab.echo, slab.columns.size * slab.columns.step.input);
-    Footprint({slab.columns, slab.rows, slab.blocks})
-        .prefetch(program_.input.data + slab.at.input + beyond);
-  }
+  prefetch_next_piece(slab);
   const Source values = compact(program_, slab, program_.input, &Offsets::input,
                                 workspace_.gathered.data(), &slab.ahead);
   if (program_.mask.data == nullptr) return feed_rows(slab, values, {}, states);
@@ -147,7 +166,7 @@ bool Feeder::feed_regrouped(const Slab& slab, const LaneMap& values, const LaneM
 
 bool Feeder::feed_rows(const Slab& slab, const Source& values, const Source& mask, Planes states) {
   const ArrayView& input = program_.reduction.input;
-  const DType element = program_.recipe.element;
+  const DType element = program_.fed;
   const Kernels& kernels = program_.kernels;
   const i64 size = program_.input.size;
   Source uncast = values;
@@ -206,6 +225,7 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .strip = slab.strip && slab.rows.size > 2 * kStreams,
           .lineup = slab.lineup,
           .ahead = {ahead.next},
+          .mask_echo = slab.echo.mask,
           .spread = in_place,
           .stretches = slab.stretches};
   // A strip reads its rows out of order, and only an echo can keep up with that.
@@ -216,6 +236,7 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
   }
 
   bool settled = true;
+  i64 echo = slab.echo.input;
   const auto run = [&](i64 block, i64 column, i64 groups, bool across_blocks) {
     s.values.data = first_value + block * values.group_step + column * pass.size;
     s.values.group_step = across_blocks ? values.group_step : width * pass.size;
@@ -227,8 +248,8 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
     s.lane_step = across_blocks ? slab.lane_step : width;
     s.groups = groups;
     s.stop = slab.stop == Stop::kAtAnyLane && !across_blocks ? Stop::kAtAnyGroup : slab.stop;
-    if (slab.echo != 0 && in_place)
-      s.ahead = {s.values.data + slab.echo, s.values.group_step, s.values.row_step};
+    if (slab.echo.input != 0 && in_place)
+      s.ahead = {s.values.data + echo, s.values.group_step, s.values.row_step};
     settled &= leaf(Program::planes_of(pass, states), s);
     s.ahead.data += groups * s.ahead.group_step;
   };
@@ -239,6 +260,13 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
   const i64 end = slab.skip + whole * width;
   if (whole == 1 || s.stretches != nullptr) {
     for (i64 column = slab.skip; column < end; column += width) run(0, column, blocks, true);
+  } else if (slab.along && in_place && blocks == 1 && !s.strip &&
+             2 * echo < whole * width * pass.size) {
+    const i64 wrapping = ceil_div(echo, width * pass.size);
+    run(0, slab.skip, whole - wrapping, false);
+    echo += slab.next.input - slab.columns.size * pass.size;
+    s.mask_echo += slab.next.mask - slab.columns.size;
+    run(0, end - wrapping * width, wrapping, false);
   } else if (blocks < whole || whole * s.rows >= kRegistersWorthACall) {
     for (i64 block = 0; block < blocks && whole > 0; ++block) run(block, slab.skip, whole, false);
   } else if (whole > 0) {

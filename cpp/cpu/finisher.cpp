@@ -40,10 +40,6 @@ void for_each_run(const Tile& tile, i64 lanes, Visit visit) {
              static_cast<int>(longest), visit);
 }
 
-std::byte* place_of(const Output& output, i64 element) {
-  return output.address.data + element * size_of(output.dtype);
-}
-
 // Branch-free, since empty runs come in no pattern.
 void fill_empty(std::byte* answers, const double* counts, i64 lanes, const Value& fill) {
   with_size(size_of(fill.dtype), [&](auto size) {

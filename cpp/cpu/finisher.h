@@ -7,6 +7,10 @@
 
 namespace nr::cpu {
 
+inline std::byte* place_of(const Output& output, i64 element) {
+  return output.address.data + element * size_of(output.dtype);
+}
+
 // The Outcome of a call, which its threads lower as they go.
 class SharedOutcome {
  public:

@@ -18,8 +18,8 @@ inline constexpr i64 kLineBytes = 64;
 // No op has more lanes than this. Every buffer that a kernel is given has this many to spare.
 inline constexpr i64 kMostLanes = 64;
 
-// Up to this many rows, a cheap op takes four registers at a time and adds them in one chain.
-inline constexpr int kQuadRows = 12;
+// Up to this many rows are folded in one chain, with no loop.
+inline constexpr int kFewRows = 12;
 
 // States with one array for each field: field f of lane i is item i at data + f * pitch.
 struct Planes {
@@ -87,6 +87,7 @@ struct Sweep {
   Lineup lineup = Lineup::kApart;
   Stop stop = Stop::kNever;
   Source ahead{};       // what to prefetch for each row of each group, unless it has no row step
+  i64 mask_echo = 0;    // how far beyond each mask to prefetch with it
   bool spread = false;  // from further on, and in several streams
   const Stretch* stretches = nullptr;  // one for each group, or none
 };
@@ -103,6 +104,7 @@ struct RunSweep {
   i64 index;       // of each run's first value
   i64 index_step;  // not negative
   double order;
+  i64 echo;  // how far beyond each value to prefetch
 };
 
 struct Finish {
@@ -117,11 +119,13 @@ struct Finish {
 
 // One op on one dtype.
 struct Leaves {
+  using Sweeper = bool (*)(Planes, const Sweep&);
+
   int lanes;
   bool settles;
   bool takes_strips;
   // Without and with a mask. Returns whether every state has settled.
-  std::array<bool (*)(Planes, const Sweep&), 2> sweep;
+  std::array<Sweeper, 2> sweep;
   int longest_run;  // 0 if there is no start_runs
   void (*start_runs)(Planes, const RunSweep&);
   // Merges `lanes` states, from lane `first` of `from`, into the first of `into`. Their indices
@@ -136,6 +140,12 @@ struct Leaves {
 // the one with a mask or those without.
 struct Fusion {
   Op first, second;
+  Leaves leaves;
+};
+
+// Sweeps without a mask that cast floats as they read them, in place of a pass through a buffer.
+struct Casting {
+  Leaves::Sweeper replaced;  // that would have read the buffer
   Leaves leaves;
 };
 
@@ -189,11 +199,12 @@ struct Kernels {
   int register_bytes;
   std::array<const Leaves*, kDTypeCount> leaves;  // [dtype][op]
   std::array<std::span<const Fusion>, kDTypeCount> fusions;
+  std::array<std::span<const Casting>, kDTypeCount> castings;       // [from]
   std::array<std::array<Convert, kDTypeCount>, kDTypeCount> casts;  // [from][to]
   std::array<Convert, kDTypeCount> swaps;
   std::array<Convert, kDTypeCount> screens;  // to bools that are false for NaN
   void (*gather)(const Gather&);
-  int window_bytes;  // the reach of a Window
+  int window_bytes, window_reach;  // the most that a Window holds, and spans
   void (*gather_windows)(const Gather&, std::span<const Window>);
   CutKernels cuts;
 

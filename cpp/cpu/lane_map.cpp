@@ -39,16 +39,18 @@ LaneMap::LaneMap(const Axes& lanes, i64 Offsets::* operand, i64 element_size) {
   }
 }
 
-void LaneMap::try_windows(i64 element_size, i64 row_step, i64 window_bytes) {
+void LaneMap::try_windows(i64 element_size, i64 row_step, const Kernels& kernels) {
   const i64 size = width * element_size;
   // Even steps and contiguous rows have networks of their own.
-  if (offsets.empty() || run > 1 || row_step == size || size * kItemsWorthAWindow > window_bytes)
+  if (offsets.empty() || run > 1 || row_step == size ||
+      size * kItemsWorthAWindow > kernels.window_bytes)
     return;
   Window* window = nullptr;
   i64 target = 0;
   for (const i64 source : offsets) {
     if (window == nullptr || source < window->source ||
-        std::max(source - window->source, window->bytes) + size > window_bytes) {
+        source - window->source + size > kernels.window_reach ||
+        window->bytes + size > kernels.window_bytes) {
       if (windows.size() * kItemsWorthAWindow > offsets.size()) return windows.clear();
       window = &windows.emplace_back(Window{.source = source, .target = target});
     }

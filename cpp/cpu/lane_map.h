@@ -14,7 +14,7 @@ struct LaneMap {
   LaneMap(const Axes& lanes, i64 Offsets::* operand, i64 element_size);
 
   // Finds the windows, if they beat what a gather could do with rows this far apart.
-  void try_windows(i64 element_size, i64 row_step, i64 window_bytes);
+  void try_windows(i64 element_size, i64 row_step, const Kernels& kernels);
 
   i64 width = 1;
   i64 run = 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "cpu/tuning.h"
 #include "cpu/workspace.h"
@@ -62,14 +63,20 @@ class Chooser {
     restart(Method::kRegrouped);
     if (rows_ride_along()) take_whole(0);
     lanes_.rows = !others_.empty() && others_[0].role == Role::kReduced ? 0 : choose_rows();
-    const i64 rows = lanes_.rows < 0 ? 1 : std::min(others_[lanes_.rows].size, kBatch);
+    // Memory is slow to give narrow strips of long rows.
+    if (bytes_ >= kUncachedBytes && lanes_.rows >= 0 &&
+        others_[lanes_.rows].step.input * kBatch > kPrefetchedBytes)
+      lanes_.batch = kFewRows;
+    const i64 rows = lanes_.rows < 0 ? 1 : std::min(others_[lanes_.rows].size, lanes_.batch);
     const i64 staged = bytes_ < kUncachedBytes ? kPieceBytes : kPrefetchedBytes;
     const i64 most = std::clamp(std::min(staged / (rows * program_.widest), shallow_lanes()),
                                 2 * program_.lanes, capacity_);
-    take_kept(kMaxRank, most);
-    if (lanes_.cut < 0 && lanes_.count < 2 * program_.lanes && plan_.length >= 4 * kDeepFold) {
-      widen_longest(most);
-    }
+    const std::optional<int> near = kept_axes_of_one_stream(most);
+    take_kept(near.value_or(kMaxRank), most);
+    const i64 enough = std::max(2 * program_.lanes,
+                                std::min(most / 2, kRegistersWorthACall * program_.lanes / rows));
+    if (lanes_.cut < 0 && (near || (lanes_.count < enough && plan_.length >= 4 * kDeepFold)))
+      widen_longest(most, near ? kSureFold : kDeepFold);
     end_columns();
   }
 
@@ -175,6 +182,22 @@ class Chooser {
     return row_bytes < 16 && others_[1].step.input == row_bytes &&
            plan_.length / others_[0].size >= shallowest_fold();
   }
+  // Each place of a kept axis beyond the longest reduced one would be another stream from memory.
+  // This counts those before it, if they and its rows can make a tile without the others.
+  std::optional<int> kept_axes_of_one_stream(i64 most) const {
+    const int longest = longest_reduced();
+    if (bytes_ < kUncachedBytes || longest <= 0) return {};
+    const i64 rows = std::min(others_[longest].size, plan_.length / kSureFold);
+    int kept = 0;
+    i64 lanes = lanes_.count;
+    for (const Axis& axis : std::span(others_.data(), longest)) {
+      if (axis.role != Role::kKept) continue;
+      ++kept;
+      lanes *= axis.size;
+    }
+    if (rows < 2 || rows * lanes < most / 2) return {};
+    return kept;
+  }
   // Deep tiles of one step need not stay in a cache, and share the cost of their fold.
   i64 in_place_tile_bytes(bool is_one_step) const {
     if (!is_one_step) return kTileBytes;
@@ -192,7 +215,7 @@ class Chooser {
     const i64 widest =
         std::min(capacity_, (program_.takes_strips ? kStripBytes / 2 : kStripBytes) / size);
     // Short rows stay whole, and so make one stream.
-    if (plan_.length <= kQuadRows && others_[0].size * lanes_.count * size > kPrefetchedBytes)
+    if (plan_.length <= kFewRows && others_[0].size * lanes_.count * size > kPrefetchedBytes)
       return std::min(widest, shallow_lanes());
     if (bytes_ <= kTaskBytes) return widest;
     const i64 splits = 1 + plan_.length / (kInputPerPartialByte * program_.state_bytes / size);
@@ -202,8 +225,9 @@ class Chooser {
 
   // The innermost reduced axis of a useful length, or else the longest.
   int choose_rows() const {
-    const auto useful = [](const Axis& axis) {
-      return axis.role == Role::kReduced && axis.size >= kStreams;
+    const i64 fewest = bytes_ < kUncachedBytes ? kStreams : kFewestUncachedRows;
+    const auto useful = [&](const Axis& axis) {
+      return axis.role == Role::kReduced && axis.size >= fewest;
     };
     const auto* const found = std::ranges::find_if(others_, useful);
     return found == others_.end() ? longest_reduced() : static_cast<int>(found - others_.begin());
@@ -229,6 +253,7 @@ class Chooser {
     lanes_.depth = plan_.length;
     lanes_.cut = lanes_.rows = lanes_.widened = -1;
     lanes_.tail_skip = 0;
+    lanes_.batch = kBatch;
   }
   void end_columns() {
     lanes_.column_axes = lanes_.axes.size();
@@ -278,10 +303,11 @@ class Chooser {
     add({rows, axis.step, Role::kReduced});
     axis = {axis.size / rows, axis.step * rows, Role::kReduced};
   }
-  void widen_longest(i64 most) {
+  // Each lane is left with at least `depth` values.
+  void widen_longest(i64 most, i64 depth) {
     const int longest = longest_reduced();
     if (longest == lanes_.rows) most = std::min(most, kPieceBytes / (kBatch * program_.widest));
-    i64 rows = std::min({others_[longest].size, most / lanes_.count, plan_.length / kDeepFold});
+    i64 rows = std::min({others_[longest].size, most / lanes_.count, plan_.length / depth});
     if (rows > program_.lanes) rows -= rows % program_.lanes;
     if (rows > 1) widen(longest, rows);
   }

@@ -22,6 +22,7 @@ struct LaneChoice {
   i64 count;  // of lanes in a tile
   i64 most;   // in any tile, since the last may be larger
   i64 depth;  // values for each lane
+  i64 batch;  // the most rows that are regrouped at once
 
   // The axis of which a tile has only a chunk, or -1. Then the loop over its chunks, and the last.
   int cut;

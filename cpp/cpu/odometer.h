@@ -30,6 +30,15 @@ class Odometer {
       offsets_ += loops_[i].step * -std::exchange(digits_[i], 0);
     }
   }
+  // How far advance() will move.
+  Offsets next_move() const {
+    Offsets move{};
+    for (int i = 0; i < loops_.size(); ++i) {
+      if (!at_last(i)) return move + loops_[i].step;
+      move += loops_[i].step * -digits_[i];
+    }
+    return move;
+  }
   const Offsets& offsets() const { return offsets_; }
   bool at_last(int loop) const { return digits_[loop] == loops_[loop].size - 1; }
 

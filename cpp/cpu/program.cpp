@@ -20,8 +20,7 @@ Program::Program(const Reduction& call, const Recipe& steps, const Kernels& set)
       recipe(steps),
       kernels(set),
       input(operand_of(call.input)),
-      widest(std::max(input.size, size_of(steps.element))),
-      converts(call.input.swapped || steps.element != call.input.dtype),
+      fed(steps.element),
       longest_run(call.where == nullptr ? std::numeric_limits<int>::max() : 0),
       is_light(!steps.indexes) {
   for (const Output& output : call.outputs) answer_bytes += size_of(output.dtype);
@@ -55,7 +54,19 @@ Program::Program(const Reduction& call, const Recipe& steps, const Kernels& set)
   for (State& state : states) {
     if (state.first_plane < 0) passes.push_back(lay_out(state));
   }
+  if (fed != call.input.dtype && passes.size() == 1 && call.where == nullptr && !ragged) {
+    for (const Casting& casting : kernels.castings[static_cast<int>(call.input.dtype)]) {
+      if (casting.replaced != passes[0].leaves->sweep[0] || passes[0].convert != nullptr ||
+          passes[0].screens_nan)
+        continue;
+      passes[0].leaves = &casting.leaves;
+      passes[0].size = input.size;
+      fed = call.input.dtype;
+    }
+  }
 
+  widest = std::max(input.size, size_of(fed));
+  converts = call.input.swapped || fed != call.input.dtype;
   for (const State& pass : passes) {
     lanes = std::max<i64>(lanes, pass.leaves->lanes);
     widest = std::max(widest, pass.size);

@@ -53,10 +53,11 @@ struct Program {
   FixedVector<std::uint8_t, (kMaxOutputs + 2) * kMaxFields> field_sizes;  // one for each plane
   i64 state_bytes = 0;                                                    // of one lane
   i64 answer_bytes = 0;                                                   // likewise
-  i64 lanes = 1;              // of the state that has the most
-  i64 widest = 1;             // the largest size that a value has on its way to the leaves
-  bool converts;              // values are swapped or cast on that way
-  bool settles = true;        // every state can
+  i64 lanes = 1;        // of the state that has the most
+  i64 widest = 1;       // the largest size that a value has on its way to the leaves
+  DType fed;            // what the values are cast to on that way, before any state's own cast
+  bool converts;        // they are swapped or cast at all
+  bool settles = true;  // every state can
   bool takes_strips = false;  // some pass does
   i64 longest_run;            // that every state can start from
   bool is_light;              // the arithmetic is nothing beside the wait for memory

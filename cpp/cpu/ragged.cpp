@@ -30,9 +30,6 @@
 namespace nr::cpu {
 namespace {
 
-// A long run's fold and mispredicted branches take as long as regrouping this much.
-constexpr i64 kBytesWorthALongRun = 768;
-
 // Any mask of leading lanes is a window on this.
 constexpr i64 kWidestRow = 2 * kMostLanes;
 constexpr auto kPrefixes = [] {
@@ -100,9 +97,8 @@ class RaggedWalker {
         .prefetch(offsets.address.data + first * offsets.strides[0]);
     if (program_.reduction.records) return;
     const Output& output = program_.reduction.outputs[0];
-    const i64 size = size_of(output.dtype);
-    Footprint({columns_, {count, tiling_.ragged.step}}, &Offsets::output, size)
-        .prefetch(output.address.data + (at_.output + first * tiling_.ragged.step.output) * size);
+    Footprint({columns_, {count, tiling_.ragged.step}}, &Offsets::output, size_of(output.dtype))
+        .prefetch(place_of(output, at_.output + first * tiling_.ragged.step.output));
   }
 
   // The length up to which runs count as short: each of its rows is paid for by all the runs.
@@ -237,7 +233,7 @@ class RaggedWalker {
                             .columns = run_slab_.columns,
                             .lane_step = lanes,
                             .stretches = stretches_.data(),
-                            .echo = tiling_.streams ? kPieceBytes : 0},
+                            .echo = {tiling_.streams ? kPieceBytes : 0}},
                            slots);
     pulse_.worked(count * longest * columns_.size);
   }

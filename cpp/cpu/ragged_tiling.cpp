@@ -11,12 +11,6 @@
 namespace nr::cpu {
 namespace {
 
-constexpr i64 kLongestShortRun = 2 * kMostLanes;
-constexpr i64 kRunStripBytes = 4 << 10;
-constexpr i64 kSmallestGiantBytes = 256 << 10;
-constexpr i64 kMostGiants = 128;
-constexpr i64 kValuesWorthARun = 4;
-
 // The offsets are unchecked as yet, but whatever they hold, the bounds never decrease.
 std::vector<i64> share_bounds(const Segments& segments, i64 length, i64 shares) {
   const auto work_before = [&](i64 run) {

@@ -20,7 +20,10 @@ struct Slab {
   Stop stop;
   const Stretch* stretches;  // one for each block, or none
   Lookahead ahead;
-  i64 echo;  // if not 0, each value has the memory this far beyond it prefetched instead
+  // Where not 0, each value or mask has the memory this far beyond it prefetched.
+  Offsets echo;
+  bool along;    // that is further along its row, and from the row's end on into the next step
+  Offsets next;  // to that step
 };
 
 }  // namespace nr::cpu

@@ -11,11 +11,9 @@
 namespace nr::cpu {
 namespace {
 
-constexpr i64 kMostBytes = 64 << 10;
 // The states of this many outputs are on the stack, which is quicker to come by than a workspace.
 constexpr i64 kFewOutputs = 256;
 constexpr i64 kMostOutputs = kMostTileLanes / 2;
-constexpr i64 kRegistersWorthAFold = 8;
 // A register that would reach past the array's end is read from a copy.
 constexpr i64 kMostCopiedBytes = 8 << 10;
 
@@ -23,8 +21,8 @@ i64 registers_in(i64 values, i64 lanes) {
   return values >> std::countr_zero(static_cast<std::uint64_t>(lanes));
 }
 
-// Into a register of lanes for each row.
-void start_from_rows(const Leaves& leaves, const Box& box, i64 size, double order, Planes states) {
+// Into a register of lanes for each row. Returns whether all of them settled before their ends.
+bool start_from_rows(const Leaves& leaves, const Box& box, i64 size, double order, Planes states) {
   const i64 lanes = leaves.lanes;
   Sweep sweep{.values = {box.data, box.length * size, lanes * size},
               .groups = box.outer,
@@ -35,7 +33,8 @@ void start_from_rows(const Leaves& leaves, const Box& box, i64 size, double orde
               .lineup = Lineup::kInOrder,
               .stop = Stop::kAtAnyLane};
   const i64 over = box.length - sweep.rows * lanes;
-  if (!leaves.sweep[0](states, sweep) && over > 0) {
+  if (leaves.sweep[0](states, sweep)) return true;
+  if (over > 0) {
     sweep.index = box.length - lanes;
     sweep.values.data += sweep.index * size;
     sweep.rows = 1;
@@ -43,6 +42,7 @@ void start_from_rows(const Leaves& leaves, const Box& box, i64 size, double orde
     sweep.fresh = false;
     leaves.sweep[0](states, sweep);
   }
+  return false;
 }
 
 // Leaves a lane for each register. On the way, the upper lanes of one take in those of the next,
@@ -78,7 +78,6 @@ SmallReducer::SmallReducer(Op op, DType dtype, const Kernels& kernels, const Sma
   if (answer.info->unrounded != result_) round_ = program.cast(answer.info->unrounded, result_);
   indexes_ = recipe.indexes;
   fold_ = program.states[0].fold;
-  fields_ = program.states[0].fold->field_count;
 }
 
 const SmallReducer& SmallReducer::of(Op op, DType dtype) {
@@ -146,11 +145,11 @@ i64 SmallReducer::bytes_read(const Box& box, Way way) const {
 bool SmallReducer::takes(const Box& box) const {
   const i64 outputs = box.outer * box.inner;
   const i64 bytes = outputs * box.length * size_;
-  if (outputs > kMostOutputs || bytes > kMostBytes) return false;
+  if (outputs > kMostOutputs || tasks_for(bytes) > 1) return false;
   const Way way = way_for(box);
+  if (way == Way::kColumns && bytes > kUntiledColumnBytes) return false;
   // Regrouping pays for its planning if many outputs would leave registers mostly empty.
-  const i64 filled =
-      way == Way::kRuns ? box.length / (fields_ < kCostlyFields ? 1 : 3) : box.inner / 2;
+  const i64 filled = way == Way::kRuns ? box.length / (is_costly() ? 3 : 1) : box.inner / 2;
   if (outputs > kFewOutputs && filled < leaves_->lanes) return false;
   const i64 read = bytes_read(box, way);
   return way != Way::kNone && (read == bytes || read <= kMostCopiedBytes);
@@ -159,11 +158,15 @@ bool SmallReducer::takes(const Box& box) const {
 void SmallReducer::start(const Leaves& leaves, const Box& box, Way way, double order,
                          Planes states) const {
   const i64 lanes = leaves.lanes;
-  if (way == Way::kRows) return start_from_rows(leaves, box, size_, order, states);
+  if (way == Way::kRows) {
+    start_from_rows(leaves, box, size_, order, states);
+    return;
+  }
   if (way == Way::kRuns) {
     const i64 runs = std::max(box.outer, lanes);
-    return leaves.start_runs(states, {box.data, box.length * size_, runs, 0, runs + lanes, 0,
-                                      static_cast<int>(box.length), 0, 1, order});
+    return leaves.start_runs(states,
+                             {box.data, box.length * size_, runs, 0, runs + lanes, 0,
+                              static_cast<int>(box.length), 0, 1, order, kAlongRunBytes / 2});
   }
   const i64 whole = std::max<i64>(1, registers_in(box.inner, lanes));
   Sweep sweep{.values = {nullptr, lanes * size_, box.inner * size_},
@@ -222,7 +225,7 @@ inline double SmallReducer::reduce(const Box& box, Way way, Finish finish,
   if (counter_ != nullptr) {
     Planes counted = states;
     if (counter_ != leaves_) {
-      counted.data += fields_ * states.pitch;
+      counted.data += fold_->field_count * states.pitch;
       if (sweeps_ == leaves_) start(*counter_, box, way, finish.order, counted);
       if (way == Way::kRows) fold_registers(*counter_, *counter_fold_, box.outer, counted);
     }
@@ -234,6 +237,20 @@ inline double SmallReducer::reduce(const Box& box, Way way, Finish finish,
   leaves_->finish(states, finish);
   if (round_ != nullptr) round_(finish.answers, answers, finish.lanes);
   return finish.count;
+}
+
+bool SmallReducer::settle(Box box, std::byte* answer) const {
+  if (leaves_ == nullptr || !leaves_->settles || counter_ != nullptr || box.outer * box.inner > 1)
+    return false;
+  box.length = std::min(box.length / kInputPerProbe, kLongestProbe / size_);
+  if (box.length < leaves_->lanes) return false;
+  constexpr i64 kPitch = plane_pitch(kMostLanes);
+  alignas(64) std::array<std::byte, kMaxFields * kPitch> planes;
+  const Planes states{planes.data(), kPitch};
+  if (!start_from_rows(*leaves_, box, size_, 0, states)) return false;
+  fold_registers(*leaves_, *fold_, 1, states);
+  leaves_->finish(states, {.lanes = 1, .answers = answer});
+  return true;
 }
 
 std::optional<double> reduce_if_small(const Reduction& reduction) {

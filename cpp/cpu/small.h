@@ -21,14 +21,16 @@ class SmallReducer {
   bool indexes() const { return indexes_; }
   // Whether a box's blocks are so short that going from one to the next costs more than a copy.
   bool is_choppy(const Box& box) const {
-    return box.outer > 4 &&
-           box.length * box.inner <= (box.inner > 1 || fields_ >= kCostlyFields ? 6 : 0);
+    return box.outer > 4 && box.length * box.inner <= (box.inner > 1 || is_costly() ? 6 : 0);
   }
   std::optional<Box> box_from(Boxer& boxer) const;
   // This or the same op in narrower registers, whichever suits the box. Null if neither takes it.
   const SmallReducer* fit(const Box& box) const;
   // Returns the fewest values that any answer was reduced from.
   double reduce(Box box, std::byte* answers, double ddof = 0, double order = 0) const;
+  // For a box that is too large: whether its first values decide its one answer, which is then
+  // written.
+  bool settle(Box box, std::byte* answer) const;
 
  private:
   enum class Way : std::uint8_t { kNone, kColumns, kRuns, kRows };
@@ -37,6 +39,7 @@ class SmallReducer {
     double* counts;
     std::byte* unrounded;
   };
+  bool is_costly() const { return fold_ != nullptr && fold_->field_count >= kCostlyFields; }
   bool takes(const Box& box) const;
   Way way_for(const Box& box) const;
   i64 bytes_read(const Box& box, Way way) const;
@@ -52,7 +55,6 @@ class SmallReducer {
   Convert round_ = nullptr;
   DType result_{};
   bool indexes_ = false;
-  int fields_ = 0;
   i64 size_ = 0;
 };
 

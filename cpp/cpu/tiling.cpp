@@ -9,11 +9,25 @@
 namespace nr::cpu {
 namespace {
 
+// How many of these rows can be read side by side before they crowd a set of the L1 cache.
+i64 rows_that_fit(i64 pitch, i64 most) {
+  std::array<std::uint8_t, kCacheWayBytes / kLineBytes> taken{};
+  for (i64 row = 0; row < most; ++row) {
+    if (++taken[(row * pitch & (kCacheWayBytes - 1)) / kLineBytes] > kStreams) return row;
+  }
+  return most;
+}
+
 // In a cache, any two registers will do. From memory, the streams must be long enough to follow.
 bool suits_strips(const Axis& rows, const Program& program, const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   if (!program.takes_strips || lanes.method != Method::kInPlace || rows.size <= 2 * kStreams ||
       program.stages(lanes.axes[0].step.input))
+    return false;
+  // A strip cannot be prefetched in order, and is no better than one whole batch.
+  const bool in_order = tiling.bytes >= kUncachedBytes && rows.step.input <= kCloseRowBytes;
+  if (!program.kernels.follows_streams() &&
+      (in_order || (rows.size <= kBatch && rows_that_fit(rows.step.input, rows.size) == rows.size)))
     return false;
   if (tiling.bytes < kUncachedBytes) return lanes.columns >= 2 * program.lanes;
   return lanes.columns * program.input.size >= kNarrowestStreamedStripBytes;
@@ -22,8 +36,20 @@ bool suits_strips(const Axis& rows, const Program& program, const Tiling& tiling
 // Whether long rows follow one another so closely that the next step can be one stream.
 bool has_adjacent_rows(const Axis& rows, const Program& program, const Tiling& tiling) {
   return !program.kernels.follows_streams() && tiling.bytes >= kUncachedBytes &&
-         !program.takes_strips && rows.step.input > kCloseRowBytes &&
+         !program.takes_strips && rows.step.input > kCloseRowBytes / 2 &&
          2 * tiling.lanes.columns * program.widest > rows.step.input;
+}
+
+// For rows that are a stream each. More share the cost of their states; fewer are easier to
+// prefetch, and need no loop.
+i64 far_rows(i64 pitch, const Program& program, const Tiling& tiling) {
+  const bool is_cheap = program.is_light && program.passes.size() == 1;
+  i64 most = program.kernels.follows_streams() ? 2 * kStreams : kBatch;
+  const bool has_whole_batches = tiling.bytes < kUncachedBytes &&
+                                 rows_that_fit(pitch, most) == kBatch &&
+                                 !program.stages(tiling.lanes.axes[0].step.input);
+  if (program.recipe.indexes || (is_cheap && !has_whole_batches)) most = kFewRows;
+  return rows_that_fit(pitch, most);
 }
 
 // For rows so close together that they are one stream.
@@ -47,14 +73,17 @@ i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling&
   // Steps are about equal, in whole squares of a transposition.
   if (lanes.method == Method::kRegrouped || rows.size <= kStreams) {
     const i64 side = std::clamp<i64>(16 / program.input.size, 1, kBatch / 4);
-    return ceil_div(evenly(kBatch), side) * side;
+    return ceil_div(evenly(lanes.batch), side) * side;
   }
   if (tiling.strips) return evenly(kStripRows);
   // The fewest rows that pay for loading and storing their states.
   const i64 fewest = std::max<i64>(1, program.state_bytes / (2 * program.input.size));
-  if (program.is_light && has_adjacent_rows(rows, program, tiling) &&
+  // The states of an index op are wide beside 16-bit values, and so want longer steps.
+  const bool is_quick = program.is_light || (program.recipe.indexes && program.input.size != 2 &&
+                                             pitch <= kCloseRowBytes);
+  if (is_quick && has_adjacent_rows(rows, program, tiling) &&
       pitch * fewest <= 2 * kPrefetchedBytes && pitch <= kPrefetchedBytes)
-    return evenly(std::max(fewest, ceil_div(kPrefetchedBytes, pitch)));
+    return evenly(std::max(fewest, std::min<i64>(kFewRows, 2 * kPrefetchedBytes / pitch)));
 
   if (pitch <= kCloseRowBytes || row_bytes <= kCloseRowBytes / 4) {
     const i64 batch_bytes = kBatch * std::max(row_bytes, pitch);
@@ -62,11 +91,7 @@ i64 choose_rows_per_step(const Axis& rows, const Program& program, const Tiling&
   }
   // A variance that is staged wants full batches, if they can be prefetched.
   if (program.takes_strips && (cached || pitch <= kFarthestLookahead / kBatch)) return kBatch;
-  // Colliding rows leave room in their set for the states, unless memory needs all the streams.
-  if (pitch % kCacheWayBytes == 0)
-    return evenly(cached && program.is_light ? kStreams - 2 : kStreams);
-  if (pitch % (kCacheWayBytes / 2) == 0 && (program.is_light || !cached)) return evenly(kStreams);
-  return evenly(program.is_light && program.passes.size() == 1 ? kQuadRows : 2 * kStreams);
+  return evenly(far_rows(pitch, program, tiling));
 }
 
 void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& tiling) {
@@ -77,7 +102,11 @@ void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& til
   const i64 chunks = ceil_div(all_rows.size, rows);
   tiling.rows = {rows, all_rows.step, Role::kReduced};
   tiling.last_rows = all_rows.size - (chunks - 1) * rows;
-  tiling.steps.push_back({plan.length == 0 ? 0 : chunks, all_rows.step * rows, Role::kReduced});
+  const auto add_rows_loop = [&] {
+    tiling.rows_loop = tiling.steps.size();
+    tiling.steps.push_back({plan.length == 0 ? 0 : chunks, all_rows.step * rows, Role::kReduced});
+  };
+  if (lanes.rows < 0) add_rows_loop();
   tiling.cut_loop = lanes.cut >= 0 ? 0 : -1;
   if (lanes.cut >= 0) tiling.tiles.push_back(lanes.chunks);
 
@@ -89,9 +118,12 @@ void choose_loops(const ReductionPlan& plan, const Program& program, Tiling& til
   tiling.tail_loop = -1;
   for (int i = 0; i < lanes.others.size(); ++i) {
     const Axis& axis = lanes.others[i];
-    if (i != lanes.rows) (axis.role == Role::kKept ? tiling.tiles : tiling.steps).push_back(axis);
-    if (i == lanes.widened && lanes.tail_skip > 0)
-      tiling.tail_loop = i == lanes.rows ? 0 : tiling.steps.size() - 1;
+    if (i == lanes.rows) {
+      add_rows_loop();
+    } else {
+      (axis.role == Role::kKept ? tiling.tiles : tiling.steps).push_back(axis);
+    }
+    if (i == lanes.widened && lanes.tail_skip > 0) tiling.tail_loop = tiling.steps.size() - 1;
   }
 }
 
@@ -139,10 +171,10 @@ Stop choose_stop(const ReductionPlan& plan, const Program& program, const Tiling
 }
 
 // The distance from one turn of these loops to the next, or 0 if they have only one.
-i64 next_turn(const Axes& loops) {
+Offsets next_turn(const Axes& loops) {
   const auto* const loop =
       std::ranges::find_if(loops, [](const Axis& axis) { return axis.size > 1; });
-  return loop == loops.end() ? 0 : loop->step.input;
+  return loop == loops.end() ? Offsets{} : loop->step;
 }
 
 // Whether a step that reads so many values is about as long as they are.
@@ -161,30 +193,50 @@ bool straddles_lines(const Program& program, const Tiling& tiling) {
          !program.stages(lanes.axes[0].step.input);
 }
 
-std::pair<Ahead, i64> choose_lookahead(const ReductionPlan& plan, const Program& program,
-                                       const Tiling& tiling) {
+// Whether a step is too large to prefetch whole, and its rows are long enough to prefetch along.
+bool has_long_rows(const Program& program, const Tiling& tiling) {
+  const LaneChoice& lanes = tiling.lanes;
+  if (lanes.method != Method::kInPlace || tiling.bundling.size > 1) return false;
+  const bool blocks_in_rows = lanes.axes.back().step.input < tiling.rows.step.input;
+  const i64 row_bytes = (blocks_in_rows ? lanes.count : lanes.columns) * program.input.size;
+  // A costly op has the time to fetch its next step twice: into the L2 cache, and out of it.
+  const i64 longest_step = !program.is_light && has_adjacent_rows(tiling.rows, program, tiling)
+                               ? kFarthestLookahead / 2
+                               : 2 * kPrefetchedBytes;
+  return row_bytes > kCloseRowBytes && tiling.rows.size * tiling.rows.step.input > longest_step;
+}
+
+std::pair<Ahead, Offsets> choose_lookahead(const ReductionPlan& plan, const Program& program,
+                                           const Tiling& tiling) {
   const LaneChoice& lanes = tiling.lanes;
   const bool cached = tiling.bytes < kUncachedBytes;
   if (lanes.method == Method::kInterleaved || plan.length == 0 ||
       (cached && !straddles_lines(program, tiling)))
     return {};
   const bool echoes = !program.kernels.follows_streams() && lanes.method != Method::kRuns;
-  // A costly op has the time to fetch its next step twice: into the L2 cache, and out of it.
-  const i64 longest_step = !program.is_light && has_adjacent_rows(tiling.rows, program, tiling)
-                               ? kFarthestLookahead / 2
-                               : 2 * kPrefetchedBytes;
-  const bool has_long_rows =
-      lanes.method == Method::kInPlace && lanes.columns * program.input.size > kCloseRowBytes &&
-      tiling.bundling.size == 1 && tiling.rows.size * tiling.rows.step.input > longest_step;
-  if (echoes && (has_long_rows || tiling.strips)) return {Ahead::kEcho, kAlongRowBytes};
+  if (echoes && (tiling.strips || has_long_rows(program, tiling))) {
+    const i64 rows = tiling.strips ? kStreams : tiling.rows.size;
+    const i64 lines = ceil_div(kPrefetchedBytes / (cached ? 2 : 1), rows * kLineBytes);
+    const i64 mask_lines = std::max(lines / program.input.size, kFewestMaskLines);
+    return {Ahead::kAlong,
+            {lines * kLineBytes, program.mask.data != nullptr ? mask_lines * kLineBytes : 0}};
+  }
 
   const i64 spacing = std::min(plan.axes[0].step.input, 4 * program.input.size);
-  const i64 tile = next_turn(tiling.tiles);
-  const i64 step = next_turn(tiling.steps);
-  if (!cached && is_stream(tile, lanes.count * lanes.depth, spacing)) return {Ahead::kTile, tile};
-  if (is_stream(step, lanes.count * tiling.rows.size, spacing)) return {Ahead::kStep, step};
+  const Offsets tile = next_turn(tiling.tiles);
+  const Offsets step = next_turn(tiling.steps);
+  // A mask is echoed. If it is read in order, that need do no more than keep ahead.
+  const auto stream = [&](Ahead kind, Offsets turn) -> std::pair<Ahead, Offsets> {
+    const bool in_order = lanes.count == program.lanes && lanes.method == Method::kInPlace;
+    const i64 distance = std::max(in_order ? 0 : turn.input, kNearestLookahead);
+    return {kind, {turn.input, turn.mask * distance / turn.input}};
+  };
+  if (!cached && is_stream(tile.input, lanes.count * lanes.depth, spacing))
+    return stream(Ahead::kTile, tile);
+  if (is_stream(step.input, lanes.count * tiling.rows.size, spacing))
+    return stream(Ahead::kStep, step);
   if (!echoes || cached) return {};
-  return {Ahead::kEcho, step != 0 ? step : tile};
+  return {Ahead::kEcho, {}};
 }
 
 }  // namespace

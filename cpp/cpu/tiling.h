@@ -14,20 +14,22 @@ namespace nr::cpu {
 // What is prefetched.
 enum class Ahead : std::uint8_t {
   kNothing,
-  kEcho,  // whatever lies `lookahead` beyond each value that is read
-  kStep,  // `lookahead` bytes beyond each step, in their own order
-  kTile,  // likewise, for each tile
+  kEcho,   // for each value that is read, its like in the next step
+  kAlong,  // whatever lies `lookahead` further along its row, which goes on in the next step
+  kStep,   // `lookahead` bytes beyond each step, in their own order
+  kTile,   // likewise, for each tile
 };
 
 struct Tiling {
   LaneChoice lanes;
 
-  // The loops over tiles and over steps, innermost first. The first over steps walks the rows.
+  // The loops over tiles and over steps, innermost first.
   Axes tiles;
   int cut_loop;   // the one that walks the chunks of the cut axis, or -1
   Axis bundling;  // tiles in a row whose answers are written together
   Axes steps;
-  Axis rows;  // of one step
+  int rows_loop;  // the one that walks the rows
+  Axis rows;      // of one step
   i64 last_rows;
   bool strips;    // as a Sweep has it
   int tail_loop;  // the loop among the steps that ends in a tail, or -1
@@ -41,7 +43,7 @@ struct Tiling {
   Stop stop;
 
   Ahead ahead;
-  i64 lookahead;
+  Offsets lookahead;  // in the input and the mask
 };
 
 Tiling make_tiling(const ReductionPlan& plan, const Program& program);

@@ -41,14 +41,15 @@ struct Job {
     const auto map = [&](i64 Offsets::* which, i64 size) {
       LaneMap result(lanes, which, size);
       if (tiling.tile_count * tiling.step_count * tiling.rows.size >= kUsesWorthAWindow * size)
-        result.try_windows(size, tiling.rows.step.*which, program.kernels.window_bytes);
+        result.try_windows(size, tiling.rows.step.*which, program.kernels);
       return result;
     };
     values = map(&Offsets::input, program.input.size);
     if (program.mask.data != nullptr) mask = map(&Offsets::mask, 1);
-    if (tiling.ahead != Ahead::kEcho) return;
+    if (tiling.ahead == Ahead::kNothing) return;
     lanes.push_back(tiling.rows);
     step = Footprint(lanes);
+    mask_step = Footprint(lanes, &Offsets::mask);
   }
 
   const ReductionPlan& plan;
@@ -56,7 +57,7 @@ struct Job {
   const Tiling tiling;
   SharedOutcome& outcome;
   LaneMap values, mask;
-  Footprint step;                  // of one that is regrouped
+  Footprint step, mask_step;       // of one that is regrouped
   std::vector<Footprint> answers;  // of a bundle, in each output, if they are to be prefetched
   std::unique_ptr<Meeting[]> meetings;
   std::unique_ptr<std::byte[]> partials;
@@ -79,7 +80,9 @@ class Walker {
               .strip = tiling_.strips,
               .lineup = tiling_.lineup,
               .stop = tiling_.stop,
-              .echo = tiling_.ahead == Ahead::kEcho ? tiling_.lookahead : 0} {
+              .echo = {tiling_.ahead == Ahead::kAlong ? tiling_.lookahead.input : 0,
+                       tiling_.lookahead.mask},
+              .along = tiling_.ahead == Ahead::kAlong} {
     lay_out(false);
   }
 
@@ -121,8 +124,7 @@ class Walker {
     const i64 first =
         job_.plan.origin.output + tile.offsets().output - held * tiling_.bundling.step.output;
     for (std::size_t i = 0; i < job_.answers.size(); ++i) {
-      const Output& output = job_.program.reduction.outputs[i];
-      job_.answers[i].prefetch_part(output.address.data + first * size_of(output.dtype), held,
+      job_.answers[i].prefetch_part(place_of(job_.program.reduction.outputs[i], first), held,
                                     tiling_.bundling.size);
     }
   }
@@ -186,18 +188,23 @@ class Walker {
     }
 
     const Offsets corner = job_.plan.origin + tile.offsets();
+    const i64 lookahead = tiling_.lookahead.input;
     const std::byte* const beyond =
-        job_.program.input.data + std::max(tiling_.lookahead, kNearestLookahead);
+        job_.program.input.data + std::max(lookahead, kNearestLookahead);
     const i64 per_row =
-        tiling_.ahead == Ahead::kTile ? ceil_div(tiling_.lookahead, tiling_.lanes.depth) : 0;
-    Lookahead next_tile{beyond + corner.input + first * tiling_.rows.size * per_row,
-                        tiling_.lookahead};
+        tiling_.ahead == Ahead::kTile ? ceil_div(lookahead, tiling_.lanes.depth) : 0;
+    Lookahead next_tile{beyond + corner.input + first * tiling_.rows.size * per_row, lookahead};
     Odometer step(tiling_.steps, first);
     for (i64 i = first; i < last; ++i, step.advance()) {
       slab.at = corner + step.offsets();
-      slab.rows.size = step.at_last(0) ? tiling_.last_rows : tiling_.rows.size;
-      if (tiling_.ahead == Ahead::kStep) slab.ahead = {beyond + slab.at.input, tiling_.lookahead};
+      slab.rows.size = step.at_last(tiling_.rows_loop) ? tiling_.last_rows : tiling_.rows.size;
+      if (tiling_.ahead == Ahead::kStep) slab.ahead = {beyond + slab.at.input, lookahead};
       if (tiling_.ahead == Ahead::kTile) slab.ahead = next_tile.take(per_row * slab.rows.size);
+      if (tiling_.ahead == Ahead::kEcho || tiling_.ahead == Ahead::kAlong) {
+        slab.next = step.next_move();
+        if (i + 1 == tiling_.step_count) slab.next += tile.next_move();
+        if (tiling_.ahead == Ahead::kEcho) slab.echo = slab.next;
+      }
       if (tiling_.lanes.method == Method::kInterleaved ? feed_interleaved(slab) : feed(slab))
         return true;
       pulse_.worked(lanes * slab.rows.size);
@@ -207,7 +214,7 @@ class Walker {
         tail.at += tiling_.lanes.tail_offset;
         tail.skip = tiling_.lanes.tail_skip;
         tail.ahead = {};
-        if (tiling_.tail_loop == 0) {
+        if (tiling_.tail_loop == tiling_.rows_loop) {
           tail.at += slab.rows.step * (slab.rows.size - 1);
           tail.rows.size = 1;
         }
@@ -235,7 +242,9 @@ class Walker {
       return false;
     }
     if (tiling_.lanes.method == Method::kRegrouped) {
-      if (slab.echo != 0) job_.step.prefetch(job_.program.input.data + slab.at.input + slab.echo);
+      const Offsets ahead = slab.at + slab.echo;
+      if (slab.echo.input != 0) job_.step.prefetch(job_.program.input.data + ahead.input);
+      if (slab.echo.mask != 0) job_.mask_step.prefetch(job_.program.mask.data + ahead.mask);
       return feeder_.feed_regrouped(slab, job_.values, job_.mask, own_states());
     }
     if (repeats_ == 1) return feeder_.feed(slab, own_states());

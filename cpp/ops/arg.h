@@ -32,6 +32,7 @@ NR_INLINE Rank first_rank(B batch, typename B::Value best) {
 template <class V, class Join, bool Maximum>
 struct FirstExtreme {
   using Extreme = Join;
+  enum { is_maximum = Maximum };
   using Index = As<V, i64>;
   using Rank = As<V, Signed<sizeof(Scalar<V>)>>;
   struct State {

@@ -60,8 +60,15 @@ struct ExpSum {
     return {splat<V>(-infinity<Scalar<V>>()), exactly(splat<V>(-1))};
   }
   template <class B>
+  NR_INLINE static V peak_of(B batch) {
+    return as_peak(fold<LargestOrEither>(batch, Itself()));
+  }
+  template <class B>
   NR_INLINE static State start(B batch) {
-    const V peak = as_peak(fold<LargestOrEither>(batch, Itself()));
+    return start(batch, peak_of(batch));
+  }
+  template <class B>
+  NR_INLINE static State start(B batch, V peak) {
     const Pair<V, V> sums = fold<Both<Add, Add>>(batch, Weight{real_value(peak)});
     return {peak,
             exactly(scaled(sums.first, unit_of_weight(R())) + (sums.second - phase_of(peak)))};
@@ -71,8 +78,9 @@ struct ExpSum {
     return merge(s, start(batch));
   }
   // The peak moves only when well beaten, or a slow ramp would round the sum at every batch.
+  NR_INLINE static auto moves(V peak, V to) { return real_value(to) > real_value(peak) + R(1); }
   NR_INLINE static State merge(State a, State b) {
-    const auto swap = real_value(b.peak) > real_value(a.peak) + R(1);
+    const auto swap = moves(a.peak, b.peak);
     const State base = pick(swap, b, a);
     const State other = pick(swap, a, b);
     const R high = real_value(base.peak);

@@ -16,6 +16,14 @@ NR_INLINE typename Fold::State start_from_sums(B batch) {
   }
 }
 
+// One pass, about the running mean, once that weighs about as much as the batch can: little more
+// than half then cancels.
+template <class Fold, class B>
+NR_INLINE typename Fold::State accumulate_from_sums(typename Fold::State s, B batch) {
+  if (Fold::is_outweighed(s, batch)) return Fold::merge(s, Fold::start(batch));
+  return Fold::plus_sums(s, Fold::sums_about(Fold::running_center(s), batch));
+}
+
 // A count, a mean and M2, the sum of squared deviations. Each has two words, so the count is
 // exact, and a mean far larger than the spread costs no accuracy. M2 is NaN only if a value was.
 template <class V>
@@ -81,7 +89,8 @@ struct Moments {
     const R m2 = sums.first.second - finite_or_zero(dot(sums.first.first, drift));
     return {exactly(sums.second), plus(exactly(center), drift), exactly(m2)};
   }
-  // For sums about the running mean.
+  NR_INLINE static V running_center(State s) { return finite_or_zero(s.mean.total); }
+  // For sums about that.
   NR_INLINE static State plus_sums(State s, Sums sums) {
     const Compensated<R> count = plus(s.count, sums.second);
     const V deviation = sums.first.first - scaled(s.mean.error, sums.second);
@@ -100,12 +109,9 @@ struct Moments {
   NR_INLINE static State start(B batch) {
     return start_from_sums<Moments>(batch);
   }
-  // One pass, about the running mean, once that weighs about as much as the batch can: little more
-  // than half then cancels.
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    if (is_outweighed(s, batch)) return merge(s, start(batch));
-    return plus_sums(s, sums_about(finite_or_zero(s.mean.total), batch));
+    return accumulate_from_sums<Moments>(s, batch);
   }
   // Chan's formula. It is the heavier mean that moves, so the step's rounding stays small.
   NR_INLINE static State merge(State a, State b) {

@@ -27,7 +27,12 @@ struct Block {
 
 // NumPy holds the GIL whenever it allocates or frees an array's memory.
 FixedVector<Block, kMostSpares> spares;
-std::size_t spare_bytes = 0;
+
+std::size_t spare_bytes() {
+  std::size_t bytes = 0;
+  for (const Block& spare : spares) bytes += spare.bytes;
+  return bytes;
+}
 
 // Only on the pages that lie wholly within the block.
 void advise(Block block, int advice) {
@@ -45,7 +50,6 @@ const PyDataMemAllocator& usual_allocator() {
 void* take_spare(int index) {
   const Block block = spares[index];
   spares.erase(index);
-  spare_bytes -= block.bytes;
   return block.data;
 }
 
@@ -65,11 +69,10 @@ void* allocate_block(void* context, std::size_t bytes) {
 void free_block(void* context, void* data, std::size_t bytes) {
   if (bytes < kLargeResultBytes || bytes > kMostSpareBytes)
     return usual_allocator().free(context, data, bytes);
-  while (spares.size() == kMostSpares || spare_bytes + bytes > kMostSpareBytes)
+  while (spares.size() == kMostSpares || spare_bytes() + bytes > kMostSpareBytes)
     free_oldest_spare(context);
   if (bytes > kMostHoardedBytes) advise({data, bytes}, MADV_FREE);
   spares.push_back({data, bytes});
-  spare_bytes += bytes;
 }
 
 PyObject* recycling_handler() {

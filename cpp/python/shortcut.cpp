@@ -21,9 +21,11 @@ long simple_axis(nb::handle axis, int rank) {
 
 nb::object reduce_box(const cpu::SmallReducer& reducer, const cpu::Box& box, const Layout& layout) {
   const cpu::SmallReducer* const fit = reducer.fit(box);
-  if (box.length == 1 || fit == nullptr) return {};
   Value scalar;
   Output output{.dtype = reducer.result(), .address = {scalar.bytes.data()}};
+  if (fit == nullptr && layout.shape.empty() && reducer.settle(box, output.address.data))
+    return new_numpy_scalar(descr_of(output.dtype), output);
+  if (box.length == 1 || fit == nullptr) return {};
   nb::object result = descr_of(output.dtype);
   if (!layout.shape.empty()) result = new_numpy_array(std::move(result), layout, output.address);
   if (fit->reduce(box, output.address.data) == 0) return {};

@@ -147,3 +147,22 @@ def test_logsumexp_of_a_ramp_too_slow_to_show_in_one_batch(backend, rise):
     ramp = np.linspace(0, rise, 2**17, dtype=np.float32)
     result = backend.call("logsumexp", np.stack([ramp] * 256), axis=1)
     np.testing.assert_allclose(result, np.log(np.exp(ramp, dtype=float).sum()), 0, 24 * 2**-23)
+
+
+@pytest.mark.sweep(1, late=[np.nan, np.inf, -np.inf, 0.5, 200], axis=[0, 1])
+def test_logsumexp_whose_peak_has_long_stood(backend, rng, late, axis):
+    """Batches below the peak take a shorter way, which must still notice what they hold."""
+    a = rng.uniform(-3, -1, (40, 3000)).astype(np.float32)
+    a[:, 0] = 0
+    a[::3, 2500] = late
+    check(backend, "logsumexp", np.ascontiguousarray(np.moveaxis(a, 1, axis)), axis)
+
+
+@pytest.mark.sweep(1, op=["sum", "nansum", "nanmean", "var", "nanvar"], axis=[0, 1])
+def test_each_value_is_narrowed_before_it_counts(backend, op, axis):
+    """These differ only in bits that float32 lacks."""
+    if "float64" not in backend.dtypes:
+        pytest.skip("this backend has no float64")
+    run = np.tile([1 + 2**-30, -1 if "var" not in op else 1], 500)
+    a = np.stack([run] * 37, 1 - axis)
+    assert not backend.call(op, a, axis=axis, dtype=np.dtype(np.float32)).any()

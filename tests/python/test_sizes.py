@@ -4,9 +4,11 @@ import itertools
 
 import numpy as np
 import pytest
+from support.catalog import OPS
 from support.trials import try_out
 
 import ndreduce as nr
+from benchmarks.cases import draw
 
 EDGES = [2**bits + step for bits in range(7, 18) for step in (-1, 0, 1)]
 LENGTHS = [*range(1, 71), 96, 100, 192, 768, *EDGES]
@@ -112,3 +114,27 @@ def test_small_views_are_laid_out_as_numpy_lays_them_out(op, step):
             result, expected = getattr(nr, op)(view, axis), getattr(np, op)(view, axis)
             np.testing.assert_allclose(result, expected, rtol=1e-13)
             assert result.strides == expected.strides
+
+
+@pytest.mark.parametrize("op", ["any", "all", "argmax", "argmin"])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "float32"])
+def test_a_decisive_value_on_either_side_of_the_probe(op, dtype):
+    """The start of a large array is searched before the call is planned."""
+    usual = op in ("all", "argmin")
+    for place in (0, 63, 64, 2047, 2048, 8191, 8192, 8193, 2**20 - 1):
+        a = np.full(2**20, usual, dtype)
+        a[place] = a[-1] = not usual
+        for view in (a, a.reshape(256, -1).T):
+            assert getattr(nr, op)(view) == getattr(np, op)(view)
+
+
+@pytest.mark.huge
+@pytest.mark.sweep(0.2, seed=range(60))
+def test_arrays_too_large_for_a_cache(backend, rng, seed):
+    """They are tiled in other ways, to suit the memory."""
+    nbytes = 9 << 20
+    cases = (case.scaled(nbytes * 5 // 4) for case in draw(seed, nbytes))
+    case = next(case for case in cases if case and case.op in OPS and case.dtype in backend.dtypes)
+    layout = rng.choice(["c", "c", "permuted", "reversed", "stepped", "padded"])
+    names = {"w": ["where"], "d": ["dtype"], "": []}[case.keywords[:1]]
+    try_out(backend, rng, case.op, case.dtype, case.shape, case.axis, layout, names)

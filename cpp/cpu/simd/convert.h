@@ -58,7 +58,9 @@ NR_INLINE Complex<Vec<T, N>> load_complex(const std::byte* address) {
 
 template <class Half, int N>
 NR_INLINE Vec<f32, N> to_floats(Vec<u16, N> bits) {
-  if constexpr (std::same_as<Half, f16>) {
+  if constexpr (N < kFloatLanes) {
+    return half<0>(to_floats<Half>(join(bits, Vec<u16, N>(0))));
+  } else if constexpr (std::same_as<Half, f16>) {
     return halves_to_floats(bits);
   } else {
     return bfloats_to_floats(bits);

@@ -79,6 +79,14 @@ struct Summary {
   NR_INLINE static State from_sums(V center, Sums sums) {
     return {Spread::from_sums(center, sums.first), range_of(sums)};
   }
+  NR_INLINE static V running_center(State s) { return Spread::running_center(s.moments); }
+  NR_INLINE static State plus_sums(State s, Sums sums) {
+    return {Spread::plus_sums(s.moments, sums.first), wider(s.range, range_of(sums))};
+  }
+  template <class B>
+  NR_INLINE static bool is_outweighed(State s, B batch) {
+    return Spread::is_outweighed(s.moments, batch);
+  }
 
   NR_INLINE static State identity() {
     return {Spread::identity(), Extremes::identity(Pair<V, V>())};
@@ -89,9 +97,7 @@ struct Summary {
   }
   template <class B>
   NR_INLINE static State accumulate(State s, B batch) {
-    if (Spread::is_outweighed(s.moments, batch)) return merge(s, start(batch));
-    Sums sums = sums_about(finite_or_zero(s.moments.mean.total), batch);
-    return {Spread::plus_sums(s.moments, sums.first), wider(s.range, range_of(sums))};
+    return accumulate_from_sums<Summary>(s, batch);
   }
   NR_INLINE static State merge(State a, State b) {
     return {Spread::merge(a.moments, b.moments), wider(a.range, b.range)};

@@ -1,6 +1,7 @@
 // Brings any layout into rows of contiguous lanes.
 #include "cpu/simd/prefetch.h"
 #include "cpu/simd/shuffles.h"
+#include "cpu/tuning.h"
 
 namespace nr::cpu::NR_ISA {
 namespace {
@@ -32,8 +33,6 @@ i64 roomy_lanes(const Gather& g, Offset offset, i64 reach) {
   }
   return lanes;
 }
-
-constexpr i64 kFewLanes = 8;
 
 // Moves Size bytes of each item, or exactly the item if Size is 0.
 template <int Size, class Offset>
@@ -134,7 +133,7 @@ void deinterleave(const Gather& g) {
   const i64 reach = (whole ? 0 : std::max<i64>(0, (g.rows - 1) * g.row_step)) + i64{Period} * Size;
   const i64 roomy = roomy_lanes(g, offset, reach);
   if (roomy < kCount) return copy_items<Size>(g, offset, 0, g.lanes);
-  Pacer pacer(g, (roomy + kCount - 1) / kCount * (whole ? 1 : g.rows), 64 * kLinesPerTurn);
+  Pacer pacer(g, ceil_div(roomy, kCount) * (whole ? 1 : g.rows), 64 * kLinesPerTurn);
   if (whole) deinterleave<Size, Period, Period>(g.source, g.target, g.pitch, roomy, pacer);
   for (i64 row = 0; row < g.rows && !whole; ++row) {
     deinterleave<Size, Period, 1>(g.source + row * g.row_step, g.target + row * g.pitch, 0, roomy,
@@ -196,7 +195,7 @@ void transpose_few(const Gather& g, Offset offset) {
   constexpr int kCount = kVectorBytes / Size;
   std::array<i64, kCount> offsets;
   for (i64 lane = 0; lane < kCount; ++lane) offsets[lane] = offset(std::min(lane, g.lanes - 1));
-  Pacer pacer(g, (g.rows + kSide - 1) / kSide, std::max(64, kSide * kVectorBytes / 2));
+  Pacer pacer(g, ceil_div(g.rows, kSide), std::max(64, kSide * kVectorBytes / 2));
   for (i64 row = 0; row < g.rows; row += kSide) {
     alignas(64) std::array<std::byte, kSide * kVectorBytes> rows;
     transpose_strip<Size, kSide, true>(g.source + row * Size, Listed{offsets.data()}, kCount,
@@ -210,14 +209,14 @@ template <int Size, class Offset>
 void transpose(const Gather& g, Offset offset) {
   constexpr int kSide = 16 / Size;
   constexpr int kCount = kVectorBytes / Size;
-  const i64 strips = (g.rows + kSide - 1) / kSide;
+  const i64 strips = ceil_div(g.rows, kSide);
   const i64 roomy = roomy_lanes(g, offset, strips * 16);
   if (roomy < kCount) {
     if (roomy < g.lanes || g.lanes * std::min<i64>(g.rows, kSide) < 3 * kCount)
       return copy_items<Size>(g, offset, 0, g.lanes);
     return transpose_few<Size>(g, offset);
   }
-  Pacer pacer(g, (roomy + kCount - 1) / kCount * strips, std::max(64, kSide * kVectorBytes / 2));
+  Pacer pacer(g, ceil_div(roomy, kCount) * strips, std::max(64, kSide * kVectorBytes / 2));
   for (i64 row = 0; row < g.rows; row += kSide) {
     const i64 left = g.rows - row;
     const auto strip = left >= kSide      ? transpose_strip<Size, kSide, true, Offset>
@@ -252,7 +251,7 @@ bool transpose_blocks(const Gather& g) {
                 (i & u8(g.size - 1));
   }
   const Gather own = g;
-  Pacer pacer(g, (roomy + count - 1) / count, Net::kSide * kVectorBytes / 2);
+  Pacer pacer(g, ceil_div(roomy, count), Net::kSide * kVectorBytes / 2);
   for (i64 next = 0; next < roomy; next += count) {
     const i64 lane = std::min(next, roomy - count);
     typename Net::template Registers<Net::kSide> lines;
@@ -292,7 +291,7 @@ bool transpose_odd_items(const Gather& request) {
   const auto spread = load<u8, kVectorBytes>(spreading.data());
   const auto close = load<u8, kVectorBytes>(closing.data());
   const u64 used = (u64{1} << Net::kSide * g.size) - 1;
-  Pacer pacer(g, ((roomy - 1) / Net::kSide + 1) * ((g.rows - 1) / Net::kSide + 1),
+  Pacer pacer(g, ceil_div(roomy, Net::kSide) * ceil_div(g.rows, Net::kSide),
               Net::kSide * kVectorBytes / 2);
   for (i64 next = 0; next < roomy; next += Net::kSide) {
     const i64 lane = std::min(next, roomy - Net::kSide);
@@ -381,7 +380,7 @@ void gather_windows(const Gather& request, std::span<const Window> windows) {
     if (bytes <= 0) return;
     const std::byte* source = g.source + window.source;
     std::byte* target = g.target + window.target;
-    if (window.source + kWindowBytes > room) [[unlikely]] {
+    if (window.source + kWindowReach > room) [[unlikely]] {
       for (i64 row = 0; row < g.rows; ++row, source += g.row_step, target += g.pitch) {
         for (i64 i = 0; i < bytes; ++i) target[i] = source[window.places[i]];
       }
@@ -389,7 +388,7 @@ void gather_windows(const Gather& request, std::span<const Window> windows) {
     }
     const auto places = load<u8, kWindowBytes>(window.places.data());
     for (i64 row = 0; row < g.rows; ++row, source += g.row_step, target += g.pitch) {
-      store(target, permute_bytes(load<u8, kWindowBytes>(source), places));
+      store(target, load_window(source, places));
       pacer.turn<1>();
     }
   }

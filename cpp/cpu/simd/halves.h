@@ -59,6 +59,7 @@ struct HalvesFolder {
 
 template <nr::cpu::NR_ISA::FindsExtremes Join, nr::cpu::NR_ISA::DenseHalves Read, int Limit,
           class Term>
-  requires(!std::same_as<Term, nr::ops::Magnitude> || std::same_as<Join, nr::ops::LargestFromZero>)
+  requires(Limit > nr::cpu::kFewRows && (!std::same_as<Term, nr::ops::Magnitude> ||
+                                         std::same_as<Join, nr::ops::LargestFromZero>))
 struct nr::ops::Folder<Join, nr::cpu::NR_ISA::Rows<Read, Limit>, Term>
     : cpu::NR_ISA::HalvesFolder<Join, Read, Limit, Term> {};

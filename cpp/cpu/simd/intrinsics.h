@@ -109,6 +109,20 @@ NR_INLINE WindowBytes permute_bytes(WindowBytes x, WindowBytes places) {
 #endif
 }
 
+// How far apart the bytes may lie that one shuffle takes from memory.
+inline constexpr int kWindowReach = kVectorBytes == 64 ? 128 : kWindowBytes;
+
+NR_INLINE WindowBytes load_window(const std::byte* source, WindowBytes places) {
+  const auto first = load<u8, kWindowBytes>(source);
+#if defined(__AVX512F__)
+  const auto second = load<u8, kWindowBytes>(source + kWindowBytes);
+  return WindowBytes(Register<u8>(
+      _mm512_permutex2var_epi8(__m512i(first.raw), __m512i(places.raw), __m512i(second.raw))));
+#else
+  return permute_bytes(first, places);
+#endif
+}
+
 // The even items of Bytes bytes from a, and the odd ones from b.
 template <int Bytes, class R>
 NR_INLINE R alternate(R a, R b) {
@@ -126,10 +140,11 @@ NR_INLINE R alternate(R a, R b) {
 
 // Keeps GCC from loading a value anew for each instruction that uses it.
 template <class R>
-NR_INLINE void load_once([[maybe_unused]] R& value) {
+NR_INLINE R loaded_once(R value) {
 #ifdef __AVX2__
   asm("" : "+v"(value));
 #endif
+  return value;
 }
 
 template <OneOf<i32, f32> T, int N>
@@ -183,9 +198,10 @@ NR_INLINE Vec<f32, kFloatLanes> halves_to_floats(Vec<u16, kFloatLanes> x) {
 NR_INLINE Vec<f32, kFloatLanes> bfloats_to_floats(Vec<u16, kFloatLanes> x) {
   using Floats [[maybe_unused]] = Vec<f32, kFloatLanes>;
 #if defined(__AVX512F__)
+  // The low half of each float is one of the zeros that the load leaves above the values.
   constexpr Register<u32> kLanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return Floats(Floats::Raw(_mm512_maskz_permutexvar_epi16(
-      0xaaaaaaaa, __m512i(kLanes << 16), _mm512_castsi256_si512(__m256i(x.raw)))));
+  return Floats(Floats::Raw(_mm512_permutexvar_epi16(__m512i(kLanes << 16 | 16),
+                                                     _mm512_zextsi256_si512(__m256i(x.raw)))));
 #elif defined(__AVX2__)
   // The broadcast comes free with a load, which leaves one instruction where a shift makes two.
   constexpr Register<u32> kBytes = {0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,

@@ -7,6 +7,8 @@ template <DType D>
 const Leaves* leaves_of();
 template <DType D>
 std::span<const Fusion> fusions_of();
+template <DType D>
+std::span<const Casting> castings_of();
 CutKernels make_cut_kernels();
 void gather(const Gather& g);
 void gather_windows(const Gather& g, std::span<const Window> windows);
@@ -80,17 +82,25 @@ std::span<const Fusion> fusions_if_real() {
   return {};
 }
 
+template <DType D>
+std::span<const Casting> castings_if_real() {
+  if constexpr (is_real(D)) return castings_of<D>();
+  return {};
+}
+
 template <class... E>
 Kernels make_kernels(std::tuple<E...>) {
   return {.name = NR_ISA_NAME,
           .register_bytes = kVectorBytes,
           .leaves = {leaves_of<dtype_of<E>()>()...},
           .fusions = {fusions_if_real<dtype_of<E>()>()...},
+          .castings = {castings_if_real<dtype_of<E>()>()...},
           .casts = {casts_from<E, E...>()...},
           .swaps = {swap_all<Written<E>>...},
           .screens = {screen_all<E>...},
           .gather = gather,
           .window_bytes = kWindowBytes,
+          .window_reach = kWindowReach,
           .gather_windows = gather_windows,
           .cuts = make_cut_kernels()};
 }

@@ -12,7 +12,7 @@ template <class Rule>
 inline constexpr int kLanes = kVectorBytes / sizeof(Scalar<typename Rule::Work>);
 
 template <class Fold, class Work, int N>
-void merge(Planes into, Planes from, i64 first, i64 lanes, [[maybe_unused]] i64 shift) {
+NR_LEAF void merge(Planes into, Planes from, i64 first, i64 lanes, [[maybe_unused]] i64 shift) {
   using State = typename Fold::State;
   for (i64 lane = 0; lane < lanes; lane += N) {
     const auto old = load_state<State>(into, lane);
@@ -34,7 +34,7 @@ NR_INLINE auto count_of(typename Fold::State state) {
 }
 
 template <class Fold, int N>
-double count(Planes planes, i64 lanes, double* counts) {
+NR_LEAF double count(Planes planes, i64 lanes, double* counts) {
   using Kept = decltype(count_of<Fold>(Fold::identity()));
   Kept fewest = Limits<Kept>::highest();
   for (i64 lane = 0; lane < lanes; lane += N) {
@@ -50,7 +50,7 @@ double count(Planes planes, i64 lanes, double* counts) {
 }
 
 template <class Rule, class Center>
-void finish(Planes planes, const Finish& request) {
+NR_LEAF void finish(Planes planes, const Finish& request) {
   using Work = typename Rule::Work;
   constexpr int N = kLanes<Rule>;
   using Fold = typename Rule::template Fold<As<Vec<u8, N>, Work>>;
@@ -93,13 +93,9 @@ inline constexpr int kLongestRun<WrappingSum<V, Term>, Work> = 256;
 template <class V, class Work>
 inline constexpr int kLongestRun<ScaledProduct<V>, Work> =
     std::floating_point<Work> ? kLongBatchLimit - 1 : 0;
-// These spend so long on each value that how they come by it hardly matters.
+// This one reads its batch row by row.
 template <class V, int Group, class Work>
 inline constexpr int kLongestRun<GroupedProduct<V, Group>, Work> = 0;
-template <class V, class Work>
-inline constexpr int kLongestRun<PowerSum<V, Minkowski>, Work> = 0;
-template <class V, class Work>
-inline constexpr int kLongestRun<ExpSum<Complex<V>>, Work> = 0;
 
 template <class Rule, class E, bool SkipsNan>
 constexpr Leaves make_leaves() {
@@ -116,7 +112,7 @@ constexpr Leaves make_leaves() {
                             Sweeper<Fold, Reading<Input, Work, kSkips, true>>::run},
                   .merge = merge<Fold, Work, N>,
                   .finish = finish<Rule, Loaded<Inexact<E>>>};
-    if constexpr (kHasShortLoops && kLongestRun<Fold, Work> > 0) {
+    if constexpr (kHasShortLoops && !kIsSlow<Fold> && kLongestRun<Fold, Work> > 0) {
       leaves.longest_run = kLongestRun<Fold, Work>;
       leaves.start_runs = start_runs<Fold, Reading<Input, Work, kSkips, false>>;
     }
@@ -138,14 +134,15 @@ const Leaves* leaves_of() {
   return kLeaves.data();
 }
 
-template <template <class> class FoldOf, class E, bool SkipsNan, bool Masked>
-constexpr Leaves make_fused_leaves() {
-  using Read = Reading<E, Loaded<E>, SkipsNan, Masked>;
+template <template <class> class FoldOf, class E, bool SkipsNan, bool Masked,
+          class Work = Loaded<E>>
+constexpr Leaves make_sweeps() {
+  using Read = Reading<E, Work, SkipsNan, Masked>;
   using Fold = FoldOf<typename Read::Value>;
   Leaves leaves{.lanes = Read::kLanes, .takes_strips = TakesStrips<Fold>};
   leaves.sweep[Masked] = Sweeper<Fold, Read>::run;
   if constexpr (!Masked) {
-    leaves.longest_run = kLongestRun<Fold, Loaded<E>>;
+    leaves.longest_run = kLongestRun<Fold, Work>;
     leaves.start_runs = start_runs<Fold, Read>;
   }
   return leaves;
@@ -156,10 +153,34 @@ std::span<const Fusion> fusions_of() {
   if constexpr (kHasShortLoops) {
     using E = Element<D>;
     static constexpr std::array kFusions{
-        Fusion{Op::var, Op::ptp, make_fused_leaves<Summary, E, false, false>()},
-        Fusion{Op::nansum, Op::nancount, make_fused_leaves<CountedSum, E, true, false>()},
-        Fusion{Op::sum, Op::count, make_fused_leaves<CountedSum, E, false, true>()}};
+        Fusion{Op::var, Op::ptp, make_sweeps<Summary, E, false, false>()},
+        Fusion{Op::nansum, Op::nancount, make_sweeps<CountedSum, E, true, false>()},
+        Fusion{Op::sum, Op::count, make_sweeps<CountedSum, E, false, true>()}};
     return kFusions;
+  } else {
+    return {};
+  }
+}
+
+template <template <class> class FoldOf, class E, bool SkipsNan>
+constexpr Casting make_casting() {
+  using To = Select<std::same_as<E, f64>, f32, f64>;
+  return {make_sweeps<FoldOf, To, SkipsNan, false>().sweep[0],
+          make_sweeps<FoldOf, E, SkipsNan, false, To>()};
+}
+
+template <class V>
+using PlainSum = CompensatedSum<V>;
+
+template <DType D>
+std::span<const Casting> castings_of() {
+  if constexpr (kHasShortLoops) {
+    using E = Element<D>;
+    static constexpr std::array kCastings{
+        make_casting<PlainSum, E, false>(), make_casting<PlainSum, E, true>(),
+        make_casting<CountedSum, E, true>(), make_casting<Moments, E, false>(),
+        make_casting<Moments, E, true>()};
+    return kCastings;
   } else {
     return {};
   }

@@ -13,4 +13,9 @@ template std::span<const Fusion> fusions_of<DType::kBFloat16>();
 template std::span<const Fusion> fusions_of<DType::kFloat32>();
 template std::span<const Fusion> fusions_of<DType::kFloat64>();
 
+template std::span<const Casting> castings_of<DType::kFloat16>();
+template std::span<const Casting> castings_of<DType::kBFloat16>();
+template std::span<const Casting> castings_of<DType::kFloat32>();
+template std::span<const Casting> castings_of<DType::kFloat64>();
+
 }  // namespace nr::cpu::NR_ISA

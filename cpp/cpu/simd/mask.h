@@ -25,6 +25,12 @@ template <std::integral T, int N>
 NR_INLINE Never is_nan(Vec<T, N>) {
   return {};
 }
+using ops::is_number;
+template <std::integral T, int N>
+NR_INLINE Always is_number(Vec<T, N>) {
+  return {};
+}
+NR_INLINE Never operator!(Always) { return {}; }
 NR_INLINE bool any_lane(Never) { return false; }
 NR_INLINE Always operator!(Never) { return {}; }
 template <class Other>
@@ -48,9 +54,9 @@ inline constexpr auto kCounting = [] {
   return numbers;
 }();
 
-template <class V>
-NR_INLINE V counting() {
-  return load<Scalar<V>, sizeof(V) / sizeof(Scalar<V>)>(kCounting<Scalar<V>>.data());
+template <class T, int N>
+NR_INLINE Vec<T, N> counting() {
+  return load<T, N>(kCounting<T>.data());
 }
 
 // Most steps are 1, and x86 needs several instructions to multiply such lanes.
@@ -63,7 +69,7 @@ NR_INLINE Vec<i64, N> stepped(Vec<i64, N> rank, i64 step) {
 template <class V, int N>
 NR_INLINE auto first_lanes(i64 count) {
   using Bits = Signed<sizeof(Scalar<V>)>;
-  return load<Bits, N>(kCounting<Bits>.data()) < Bits(count);
+  return counting<Bits, N>() < Bits(count);
 }
 
 }  // namespace nr::cpu::NR_ISA

@@ -159,6 +159,26 @@ NR_INLINE Vec<T, N> or_nan_of(Vec<T, N> a, Vec<T, N> result) {
   return blend(is_number(a), result, a);
 }
 
+// One instruction with a table: 0 for both kinds of NaN and both infinities, and else no change.
+template <class T, int N>
+NR_INLINE Vec<T, N> finite_or_zero(Vec<T, N> x) {
+  using V = Vec<T, N>;
+  if constexpr (Split<T, N>) {
+    return {finite_or_zero(x.low), finite_or_zero(x.high)};
+  } else {
+    const auto table = as_integers(Vec<Word<V>, N>(0x00880088).raw);
+    if constexpr (sizeof(T) == 4) {
+      NR_X86(V, sizeof x, fixupimm_ps, x.raw, x.raw, table, 0)
+    } else {
+      NR_X86(V, sizeof x, fixupimm_pd, x.raw, x.raw, table, 0)
+    }
+  }
+}
+template <class T, int N>
+NR_INLINE Complex<Vec<T, N>> finite_or_zero(Complex<Vec<T, N>> x) {
+  return {finite_or_zero(x.re), finite_or_zero(x.im)};
+}
+
 // Which of N bytes are not 0, for lanes of T.
 template <class T, int N>
 NR_INLINE auto load_mask(const std::byte* address) {

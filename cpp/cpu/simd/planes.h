@@ -3,6 +3,9 @@
 
 #include "cpu/simd/math.h"
 
+// A loop over states, with all that it calls inlined.
+#define NR_LEAF [[gnu::flatten, gnu::noinline]]
+
 namespace nr::cpu::NR_ISA {
 
 template <class State>

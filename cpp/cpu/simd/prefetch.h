@@ -8,10 +8,6 @@ namespace nr::cpu::NR_ISA {
 
 inline constexpr bool kFollowsStreams = follows_streams(kVectorBytes);
 
-// How far ahead a leaf prefetches of its own accord.
-inline constexpr i64 kAlongRunBytes = kFollowsStreams ? 512 : 1024;
-inline constexpr i64 kAlongMaskBytes = 256;
-
 template <int Bytes = 64>
 NR_INLINE void prefetch(const std::byte* first) {
 #pragma GCC unroll 2

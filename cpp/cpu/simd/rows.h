@@ -24,11 +24,15 @@ struct Rows {
         value_step(s.values.row_step),
         mask_step(s.mask.row_step),
         pace(s.ahead.row_step),
+        mask_echo(s.mask_echo),
         index(s.index),
         index_step(s.index_step),
         ord(s.order),
         rows(static_cast<int>(s.rows)),
         spread(s.spread) {}
+
+  template <int Other>
+  NR_INLINE explicit Rows(const Rows<Read, Other>& same) : Rows(std::bit_cast<Rows>(same)) {}
 
   NR_INLINE void move_down(i64 by) {
     values += by * value_step;
@@ -49,8 +53,10 @@ struct Rows {
   }
   NR_INLINE static Value value(const Rows& b, int i) {
     Value values = Read::values_at(b.values + i * b.value_step);
-    if constexpr (std::is_arithmetic_v<Input> && std::same_as<Input, typename Read::Work>)
-      load_once(values.raw);
+    // Among rows that are written out, GCC would spill it.
+    if constexpr (std::is_arithmetic_v<Input> && std::same_as<Input, typename Read::Work> &&
+                  Limit > kFewRows)
+      return Value(loaded_once(values.raw));
     return values;
   }
   NR_INLINE static auto keeps(const Rows& b, int i) {
@@ -68,7 +74,7 @@ struct Rows {
   const std::byte* values;
   const std::byte* mask;
   const std::byte* ahead;
-  i64 value_step, mask_step, pace;
+  i64 value_step, mask_step, pace, mask_echo;
   i64 index, index_step;
   double ord;
   int rows;
@@ -100,7 +106,7 @@ NR_INLINE void look_ahead(Rows<Read, Limit> b, int i) {
   for (int row = 0; row < Count; row += kRegistersPerPrefetch<Read>) {
     prefetch<kReadBytes<Read>>(b.ahead + (i + row) * b.pace);
     if constexpr (Read::kMasked && !kFollowsStreams)
-      prefetch(b.mask + (i + row) * b.mask_step + kAlongMaskBytes);
+      prefetch(b.mask + (i + row) * b.mask_step + b.mask_echo);
   }
 }
 

@@ -33,6 +33,7 @@ struct Runs {
   int length;
   i64 index, index_step;
   double ord;
+  i64 echo;
 };
 
 // Floats are added in pieces of this many registers, and those by Kahan's method. With the joins
@@ -95,14 +96,18 @@ class RunFolder {
   using Result = decltype(term_of(Term(), Value(), 0));
   static constexpr bool kInPieces = Pieces<Join, Result>::kRounds;
 
-  NR_INLINE static Value read(const std::byte* run, i64 rank) {
-    const std::byte* const address = run + rank * i64{sizeof(typename Read::Input)};
+  struct Run {
+    const std::byte* start;
+    i64 echo;
+  };
+  NR_INLINE static Value read(Run run, i64 rank) {
+    const std::byte* const address = run.start + rank * i64{sizeof(typename Read::Input)};
     // Where streams are followed, only a fold of several fields has too few loads in flight.
     if constexpr (sizeof(Result) > kVectorBytes || !kFollowsStreams)
-      prefetch<kReadBytes<Read>>(address + kAlongRunBytes);
+      prefetch<kReadBytes<Read>>(address + run.echo);
     return Read::values_at(address);
   }
-  NR_INLINE static Result at(const std::byte* run, i64 rank, Term term, auto keeps) {
+  NR_INLINE static Result at(Run run, i64 rank, Term term, auto keeps) {
     const Value x = read(run, rank);
     if constexpr (Read::kSkipsNan) {
       return pick(keeps && is_number(x), term_of(term, x, rank), Join::identity(Result()));
@@ -110,7 +115,7 @@ class RunFolder {
       return pick(keeps, term_of(term, x, rank), Join::identity(Result()));
     }
   }
-  NR_INLINE static Result with_next(Result sum, const std::byte* run, i64 rank, Term term) {
+  NR_INLINE static Result with_next(Result sum, Run run, i64 rank, Term term) {
     if constexpr (Read::kSkipsNan && kSkipsLanes<Join>) {
       const Value x = read(run, rank);
       return pick(is_number(x), linked<Join>(sum, term, x), sum);
@@ -126,7 +131,7 @@ class RunFolder {
   NR_INLINE static Result side_by_side(Runs<Read> batch, const Term& term, int run,
                                        std::integer_sequence<int, S...>) {
     const i64 head = ((batch.length - 1) & (N - 1)) + 1;
-    const std::array starts{batch.data + batch.streams[S] + run * batch.pitch...};
+    const std::array starts{Run{batch.data + batch.streams[S] + run * batch.pitch, batch.echo}...};
     std::array terms{spread_lane(term, S * kPerQuarter + run)...};
     std::array sums{at(starts[S], 0, terms[S], first_lanes<Value, N>(head))...};
     Pieces<Join, Result> pieces;
@@ -189,7 +194,7 @@ struct Match {
   V best;
 
   NR_INLINE static Rank of(Match match, V x, i64 rank) {
-    const Rank ranks = counting<Rank>() + T(rank);
+    const Rank ranks = counting<T, Batch::N>() + T(rank);
     return pick(attains<Batch>(x, match.best), no_rank<Rank>() - ranks, Rank(0));
   }
   NR_INLINE static Rank identity(Rank) { return 0; }
@@ -218,7 +223,7 @@ NR_INLINE Scalar<Rank> first_match(const std::byte* run, i64 length, typename Re
   Rank first = no_rank<Rank>();
   for (i64 i = 3; i >= 0; --i) {
     const i64 start = std::min(rank + i * N, length - N);
-    first = pick(at(start), counting<Rank>() + Scalar<Rank>(start), first);
+    first = pick(at(start), counting<Scalar<Rank>, N>() + Scalar<Rank>(start), first);
   }
   return least_lane(first);
 }
@@ -242,13 +247,13 @@ NR_INLINE Rank first_rank(Runs<Read> batch, typename Read::Value best) {
 
 // Each stream is a quarter of the runs. The last ones overlap if that does not come out even.
 template <class Fold, class Read>
-void start_runs(Planes planes, const RunSweep& request) {
+NR_LEAF void start_runs(Planes planes, const RunSweep& request) {
   using Batch = Runs<Read>;
   const RunSweep s = request;
   const i64 groups = (s.runs + Batch::N - 1) / Batch::N;
   const i64 share = groups * Batch::kRunsPerQuarter;
   std::array<i64, Batch::kQuarters> firsts;
-  Batch batch{nullptr, {}, s.pitch, s.length, s.index, s.index_step, s.order};
+  Batch batch{nullptr, {}, s.pitch, s.length, s.index, s.index_step, s.order, s.echo};
 #pragma GCC unroll 4
   for (int i = 0; i < Batch::kQuarters; ++i) {
     firsts[i] = i == 0 ? 0 : std::min(i * share, s.runs - share);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cpu/simd/across.h"
-#include "cpu/simd/rows.h"
+#include "cpu/simd/few.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -14,6 +14,25 @@ class Search {
   using Batch = Rows<Read, kBatchLimit>;
   // Batches are numbered in lanes that may be bytes.
   static constexpr int kMostRows = 64 * kBatchLimit;
+
+  // So few rows are quicker to rank as they come, unless a NaN upsets their order.
+  NR_INLINE static State start(FewRows<Read> rows) {
+    using Few = FewRows<Read>;
+    Value best = Few::value(rows, 0);
+    auto numbers = !is_nan(best);
+    if constexpr (Read::kSkipsNan) best = pick(numbers, best, Join::identity(best));
+    Rank first = 0;
+    for_later_rows(rows, [&](int i) NR_LAMBDA {
+      const Value x = Few::value(rows, i);
+      if constexpr (!Read::kSkipsNan) numbers = numbers && is_number(x);
+      first = pick(Fold::exceeds(x, best), Few::template rank<Rank>(rows, i), first);
+      best = Fold::is_maximum ? greater(x, best) : lesser(x, best);
+    });
+    if constexpr (Read::kSkipsNan) numbers = numbers || first != 0;
+    if (any_lane(!numbers)) [[unlikely]]
+      return Fold::start(batch_at(Batch(rows), 0));
+    return {Few::position(rows, convert<i64>(first)), best};
+  }
 
   // `top` has up to kMostRows rows. `settles` tells the extremes that no further row can change.
   NR_INLINE static State add(State state, Batch top, Lineup lineup, auto settles) {

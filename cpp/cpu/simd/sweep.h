@@ -1,10 +1,11 @@
 // The hot loop: it adds the rows of each group of columns into that group's states.
 #pragma once
 
+#include "cpu/simd/accumulate.h"
 #include "cpu/simd/costly.h"
+#include "cpu/simd/few.h"
 #include "cpu/simd/halves.h"
 #include "cpu/simd/planes.h"
-#include "cpu/simd/quads.h"
 #include "cpu/simd/search.h"
 #include "cpu/simd/strips.h"
 
@@ -18,6 +19,24 @@ template <class Fold>
 inline constexpr bool kOnlyJoins = false;
 template <class V, class Join, class Term>
 inline constexpr bool kOnlyJoins<Joined<V, Join, Term>> = true;
+
+// Whether merging a state costs about as little as adding a row.
+template <class Fold>
+inline constexpr bool kIsCheap = kOnlyJoins<Fold>;
+template <class V, class Term>
+inline constexpr bool kIsCheap<CompensatedSum<V, Term>> = true;
+template <class V, class Term>
+inline constexpr bool kIsCheap<WrappingSum<V, Term>> = true;
+template <class V>
+inline constexpr bool kIsCheap<CountedSum<V>> = true;
+
+// Whether it spends so long on each value that how it comes by it hardly matters.
+template <class Fold>
+inline constexpr bool kIsSlow = false;
+template <class V>
+inline constexpr bool kIsSlow<PowerSum<V, Minkowski>> = true;
+template <class V>
+inline constexpr bool kIsSlow<ExpSum<Complex<V>>> = true;
 
 inline Sweep part_of(Sweep s, i64 first_group, i64 groups) {
   s.values.data += first_group * s.values.group_step;
@@ -33,50 +52,61 @@ class Sweeper {
  public:
   static constexpr bool kTakesStrips = kHasShortLoops && TakesStrips<Fold>;
 
-  static bool run(Planes planes, const Sweep& s) {
+  NR_LEAF static bool run(Planes planes, const Sweep& s) {
     if (s.stretches != nullptr) return add_batches(planes, s);
     if constexpr (kTakesStrips) {
       if (s.strip && s.stale == 0) return add_strips(planes, s);
     }
-    if constexpr (kHasQuads) {
-      if (s.rows <= kQuadRows && s.groups >= 4 && s.stale == 0) {
-        const bool settled = add_quads(planes, s);
-        const i64 left = s.groups % 4;
-        if (left == 0) return settled;
-        return together(s, settled, add_batches(planes, part_of(s, s.groups - left, left)));
-      }
-    } else if constexpr (kHasShortLoops && (!Read::kMasked || kLongBatches)) {
-      if (s.rows <= kBatchLimit && s.fresh) return add_batch<true>(planes, s);
-      if constexpr (!Settles<Fold> && !Shifts<Fold> && !kLongBatches) {
-        if (s.rows <= kBatchLimit && s.stale == 0) return add_batch<false>(planes, s);
-      }
+    if constexpr (kTakesFew) {
+      if (s.rows <= kFewRows && s.stale == 0 && (s.fresh || !kLongBatches))
+        return add_few(planes, s);
+    }
+    if constexpr (kStartsBatches) {
+      if (s.rows <= kBatchLimit && s.fresh) return start_batch(planes, s);
     }
     return add_batches(planes, s);
   }
 
  private:
   using State = typename Fold::State;
-  using Quad = QuadOf<Fold, typename Quads<Read>::Value>;
-  static constexpr bool kHasQuads = kHasShortLoops && requires { typename Quad::Type; };
   static constexpr bool kLongBatches = requires { Fold::takes_long_batches; };
+  // Each further loop takes time to compile, so masks get only those that gain the most.
+  static constexpr bool kIsQuick = kHasShortLoops && !kIsSlow<Fold>;
+  static constexpr bool kTakesFew = kIsQuick && !(Read::kMasked && (kLongBatches || Shifts<Fold>));
+  static constexpr bool kStartsBatches =
+      kIsQuick && !kIsCheap<Fold> && (!Read::kMasked || kLongBatches);
   static constexpr int kLongest = kLongBatches || (kOnlyJoins<Fold> && DenseHalves<Read>)
                                       ? int{kLongBatchLimit}
                                       : int{kBatchLimit};
 
   // Each loop copies the request, so that the compiler knows that no store changes it.
-  template <bool Fresh>
-  static bool add_batch(Planes planes, const Sweep& request) {
+  NR_LEAF static bool start_batch(Planes planes, const Sweep& request) {
     const Sweep s = request;
     Rows<Read, kBatchLimit> rows(s);
     for (i64 left = s.groups, lane = s.lane; left > 0; --left, lane += s.lane_step) {
-      if constexpr (Fresh) {
-        store_state(planes, lane, Fold::start(rows.batch()));
-      } else {
-        store_state(planes, lane, Fold::accumulate(load_state<State>(planes, lane), rows.batch()));
-      }
+      store_state(planes, lane, Fold::start(rows.batch()));
       rows.move_across(s, 1);
     }
     return false;
+  }
+
+  NR_INLINE static bool add_few(Planes planes, const Sweep& request) {
+    const Sweep s = request;
+    FewRows<Read> rows(s);
+    bool settled = s.stop != Stop::kAtAnyGroup;
+    for (i64 left = s.groups, lane = s.lane; left > 0;
+         --left, lane += s.lane_step, rows.move_across(s, 1)) {
+      State state;
+      if constexpr (Shifts<Fold>) {
+        state = Search<Fold, Read>::start(rows);
+      } else {
+        state = Fold::start(rows.batch());
+      }
+      if (!kLongBatches && !s.fresh) state = absorb<Fold>(load_state<State>(planes, lane), state);
+      store_state(planes, lane, state);
+      settled = together(s, settled, has_settled<Fold>(state, s.stop));
+    }
+    return settled;
   }
 
   NR_INLINE static i64 longest_batch(const Sweep& s, i64 done) {
@@ -86,7 +116,7 @@ class Sweeper {
                                                    : kLongest;
   }
 
-  [[gnu::noinline]] static bool add_batches(Planes planes, const Sweep& request) {
+  NR_LEAF static bool add_batches(Planes planes, const Sweep& request) {
     const Sweep s = request;
     Rows<Read, kLongest> top(s);
     bool settled = s.stop != Stop::kAtAnyGroup;
@@ -110,7 +140,7 @@ class Sweeper {
                                    NR_LAMBDA { return has_settled<Fold>(some, s.stop); };
           state = Search<Fold, Read>::add(state, rows, s.lineup, settles);
         } else {
-          state = Fold::accumulate(state, rows.batch());
+          state = Accumulator<Fold>::accumulate(state, rows.batch());
         }
         rows.move_down(most);
       }
@@ -124,33 +154,13 @@ class Sweeper {
     return settled;
   }
 
-  static bool add_strips(Planes planes, const Sweep& request) {
+  NR_LEAF static bool add_strips(Planes planes, const Sweep& request) {
     constexpr i64 kMost = Strip<Fold, Read>::kMostGroups;
     for (i64 first = 0; first < request.groups; first += kMost) {
       const Sweep s = part_of(request, first, std::min(request.groups - first, kMost));
       Strip<Fold, Read>::add(planes, s);
     }
     return false;
-  }
-
-  NR_INLINE static bool add_quads(Planes planes, const Sweep& request) {
-    using Wide = typename Quad::Type;
-    const Sweep s = request;
-    Quads<Read> quads{typename Quads<Read>::Group(s), s.values.group_step, s.mask.group_step,
-                      s.ahead.group_step};
-    // A quad cannot tell which group a settled lane is in.
-    const Stop stop = s.stop == Stop::kAtAnyLane ? Stop::kAtAllLanes : s.stop;
-    const std::array<i64, 4> firsts{0, s.lane_step, 2 * s.lane_step, 3 * s.lane_step};
-    bool settled = s.stop != Stop::kAtAnyGroup;
-    for (i64 left = s.groups / 4, lane = s.lane; left > 0;
-         --left, lane += 4 * s.lane_step, quads.first.move_across(s, 4)) {
-      auto state = Wide::start(quads);
-      if (!s.fresh)
-        state = absorb<Wide>(collect_state<decltype(state)>(planes, firsts, lane), state);
-      scatter_state(planes, firsts, lane, state);
-      settled = together(s, settled, has_settled<Wide>(state, stop));
-    }
-    return settled;
   }
 
   NR_INLINE static bool together(const Sweep& s, bool some, bool others) {

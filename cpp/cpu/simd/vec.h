@@ -31,6 +31,10 @@ inline constexpr int kRegisters = 32;
 template <class T, int Bytes>
 struct RegisterOf {
   using Type [[gnu::vector_size(Bytes)]] = T;
+  // With memcpy, GCC would move it as bytes, and change its type by way of the stack.
+  struct [[gnu::packed, gnu::may_alias]] InMemory {
+    Type lanes;
+  };
 };
 template <class T, int Bytes = kVectorBytes>
 using Register = typename RegisterOf<T, Bytes>::Type;
@@ -138,6 +142,10 @@ NR_INLINE Vec<T, 2 * N> join(Vec<T, N> a, Vec<T, N> b) {
   using Whole = Vec<T, 2 * N>;
   if constexpr (Split<T, 2 * N>) {
     return {a, b};
+  } else if constexpr (sizeof(T) < 4 && sizeof(T) * N >= 16) {
+    // In narrow items, GCC would not see a mere insertion.
+    using Words = Vec<u64, sizeof a / 8>;
+    return std::bit_cast<Whole>(join(std::bit_cast<Words>(a), std::bit_cast<Words>(b)));
   } else {
     constexpr auto kIndex = [](int i) { return i < N ? i : i % N + int(sizeof a / sizeof(T)); };
     return Whole(shuffle<sizeof(Whole) / sizeof(T), kIndex>(a.raw, b.raw));
@@ -162,9 +170,7 @@ NR_INLINE Vec<T, N> load(const void* address) {
     std::memcpy(&word, address, kBytes);
     return Vec<T, N>(Raw(Register<Unsigned<kBytes>, 16>{word}));
   } else {
-    Raw raw;
-    std::memcpy(&raw, address, kBytes);
-    return Vec<T, N>(raw);
+    return Vec<T, N>(static_cast<const typename RegisterOf<T, kBytes>::InMemory*>(address)->lanes);
   }
 }
 
@@ -178,8 +184,7 @@ NR_INLINE void store(void* address, Vec<T, N> x) {
     const Unsigned<kBytes> word = Register<Unsigned<kBytes>, 16>(x.raw)[0];
     std::memcpy(address, &word, kBytes);
   } else {
-    const auto raw = x.raw;
-    std::memcpy(address, &raw, kBytes);
+    static_cast<typename RegisterOf<T, kBytes>::InMemory*>(address)->lanes = x.raw;
   }
 }
 
