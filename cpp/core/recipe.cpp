@@ -46,10 +46,11 @@ bool cast_is_idle(const Reduction& reduction, Op op) {
   const bool sum = op == Op::sum || op == Op::nansum;
   // Wrapping commutes with addition and multiplication.
   if (is_integer(to)) return to != DType::kBool && (sum || op == Op::prod || op == Op::nanprod);
+  if (reduction.initial || reduction.center) return false;
   const bool exact = is_real(to) && !is_half(to) && size_of(from) < size_of(to);
-  const bool statistic = op == Op::mean || op == Op::var || op == Op::std;
-  return exact && !reduction.initial && !reduction.center &&
-         (statistic || (sum && size_of(from) <= 2));
+  // A variance rounds the widest integers to float64 by itself.
+  if (op == Op::var || op == Op::std) return exact || to == DType::kFloat64;
+  return exact && (op == Op::mean || (sum && size_of(from) <= 2));
 }
 
 // NumPy's nanvar of integers is its var, whatever they are cast to. The two differ at ddof >= n.

@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "cpu/footprint.h"
 #include "cpu/staging.h"
 #include "cpu/states.h"
 #include "cpu/tuning.h"
@@ -112,7 +111,7 @@ void Feeder::feed_runs(Slab slab, Planes states) {
     piece.lane = std::min(next, runs - lanes);
     piece.rows.size = std::min(cached, runs - piece.lane);
     piece.at.input += piece.lane * pitch;
-    if (slab.ahead.bytes > 0) piece.ahead = slab.ahead.take(piece.rows.size * pitch);
+    if (slab.along) piece.echo.input = piece.rows.size * pitch;
     feed_piece(piece, started);
   }
   if (!slab.fresh) merge_states(program_, states, started, runs);
@@ -125,23 +124,18 @@ void Feeder::start_runs(const Program::State& pass, const Slab& slab, const Sour
   i64 echo = program_.kernels.follows_streams() ? kAlongRunBytes / 4 : kAlongRunBytes;
   if (bytes < echo && values.row_step > bytes + kLineBytes)
     echo = ceil_div(echo, bytes) * values.row_step;
+  // Where they are staged, it is the source of the next piece.
+  if (slab.echo.input != 0) {
+    echo = std::bit_cast<i64>(program_.input.data) + slab.at.input + slab.echo.input -
+           std::bit_cast<i64>(values.data);
+  }
   pass.leaves->start_runs(Program::planes_of(pass, states),
                           {values.data, values.row_step, slab.rows.size, first, last, slab.lane,
                            static_cast<int>(slab.columns.size), slab.at.index,
                            slab.columns.step.index, program_.reduction.order, echo});
 }
 
-// No leaf reads these where they lie, so none can echo them.
-void Feeder::prefetch_next_piece(const Slab& piece) const {
-  const Axes axes{piece.columns, piece.rows, piece.blocks};
-  const Offsets first = piece.at + piece.echo;
-  if (piece.echo.input != 0) Footprint(axes).prefetch(program_.input.data + first.input);
-  if (piece.echo.mask != 0 && piece.columns.step.mask != 1)
-    Footprint(axes, &Offsets::mask).prefetch(program_.mask.data + first.mask);
-}
-
 bool Feeder::feed_piece(Slab slab, Planes states) {
-  prefetch_next_piece(slab);
   const Source values = compact(program_, slab, program_.input, &Offsets::input,
                                 workspace_.gathered.data(), &slab.ahead);
   if (program_.mask.data == nullptr) return feed_rows(slab, values, {}, states);
@@ -248,8 +242,13 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
     s.lane_step = across_blocks ? slab.lane_step : width;
     s.groups = groups;
     s.stop = slab.stop == Stop::kAtAnyLane && !across_blocks ? Stop::kAtAnyGroup : slab.stop;
-    if (slab.echo.input != 0 && in_place)
-      s.ahead = {s.values.data + echo, s.values.group_step, s.values.row_step};
+    if (slab.echo.input != 0) {
+      const Offsets at = slab.at + slab.blocks.step * block + slab.rows.step * first_row +
+                         slab.columns.step * column;
+      s.ahead = {program_.input.data + at.input + echo,
+                 across_blocks ? slab.blocks.step.input : width * slab.columns.step.input,
+                 direction * slab.rows.step.input};
+    }
     settled &= leaf(Program::planes_of(pass, states), s);
     s.ahead.data += groups * s.ahead.group_step;
   };

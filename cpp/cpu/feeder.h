@@ -31,7 +31,6 @@ class Feeder {
  private:
   bool feed_direct(const Program::State& pass, const Slab& slab, Planes states) const;
   bool feed_strip(const Slab& slab, Planes states) const;
-  void prefetch_next_piece(const Slab& piece) const;
   bool feed_piece(Slab slab, Planes states);
   bool sweep(const Program::State& pass, const Slab& slab, const Source& values, const Source& mask,
              Planes states, Lookahead ahead, bool in_place) const;

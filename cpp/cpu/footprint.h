@@ -1,5 +1,5 @@
 // The lines that some axes touch. They are prefetched all at once where no leaf could do it: where
-// values are staged, and where answers go.
+// values are regrouped, and where answers go.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +27,10 @@ class Footprint {
   }
 
   void prefetch(const std::byte* first) const { prefetch(first + lowest_, loops_.size()); }
+  // As one stream for others to prefetch, or as none if it has gaps.
+  Lookahead stream(const std::byte* first) const {
+    return {first + lowest_, loops_.empty() ? bytes_ : 0};
+  }
   // One of several equal parts of it.
   void prefetch_part(const std::byte* first, i64 part, i64 parts) const {
     if (parts == 1 || loops_.empty()) return prefetch(first);

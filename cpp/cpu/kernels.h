@@ -164,6 +164,7 @@ struct Gather {
   std::byte* target;
   i64 pitch;
   Lookahead* ahead;  // if set, the gather may take a part of it
+  i64 echo;          // if not 0, it may prefetch this far beyond what it reads instead
 };
 inline constexpr i64 kGatherSlack = 64;
 

@@ -18,8 +18,9 @@ Source compact(const Program& program, const Slab& slab, const Operand& operand,
 
   const i64 row_bytes = slab.columns.size * operand.size;
   const Source result{buffer, slab.rows.size * row_bytes, row_bytes};
-  Gather gather{first,          operand.end, operand.size, slab.columns.size, step, nullptr,
-                slab.rows.size, row_step,    buffer,       row_bytes,         ahead};
+  Gather gather{first,  operand.end, operand.size,   slab.columns.size,
+                step,   nullptr,     slab.rows.size, row_step,
+                buffer, row_bytes,   ahead,          slab.echo.*which};
   i64 blocks = slab.blocks.size;
   if (gather.rows == 1 || row_step == step * gather.lanes) {
     gather.lanes *= gather.rows;

@@ -213,7 +213,8 @@ std::pair<Ahead, Offsets> choose_lookahead(const ReductionPlan& plan, const Prog
   if (lanes.method == Method::kInterleaved || plan.length == 0 ||
       (cached && !straddles_lines(program, tiling)))
     return {};
-  const bool echoes = !program.kernels.follows_streams() && lanes.method != Method::kRuns;
+  if (lanes.method == Method::kRuns) return {Ahead::kAlong, {}};
+  const bool echoes = !program.kernels.follows_streams();
   if (echoes && (tiling.strips || has_long_rows(program, tiling))) {
     const i64 rows = tiling.strips ? kStreams : tiling.rows.size;
     const i64 lines = ceil_div(kPrefetchedBytes / (cached ? 2 : 1), rows * kLineBytes);

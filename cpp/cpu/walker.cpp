@@ -3,6 +3,7 @@
 #include <atomic>
 #include <limits>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "cpu/feeder.h"
@@ -205,6 +206,7 @@ class Walker {
         if (i + 1 == tiling_.step_count) slab.next += tile.next_move();
         if (tiling_.ahead == Ahead::kEcho) slab.echo = slab.next;
       }
+      if (tiling_.lanes.method == Method::kRegrouped) prefetch_regrouped(slab);
       if (tiling_.lanes.method == Method::kInterleaved ? feed_interleaved(slab) : feed(slab))
         return true;
       pulse_.worked(lanes * slab.rows.size);
@@ -224,6 +226,15 @@ class Walker {
     return false;
   }
 
+  // No leaf reads these values where they lie, so none can echo them.
+  void prefetch_regrouped(Slab& slab) const {
+    const Offsets next = slab.at + slab.echo;
+    if (slab.echo.mask != 0) job_.mask_step.prefetch(job_.program.mask.data + next.mask);
+    if (std::exchange(slab.echo.input, 0) == 0) return;
+    slab.ahead = job_.step.stream(job_.program.input.data + next.input);
+    if (slab.ahead.bytes == 0) job_.step.prefetch(job_.program.input.data + next.input);
+  }
+
   bool feed_interleaved(Slab slab) {
     const Axis rows = slab.rows;
     const i64 apart = rows.size / kStreams;
@@ -241,12 +252,8 @@ class Walker {
       feeder_.feed_runs(slab, own_states());
       return false;
     }
-    if (tiling_.lanes.method == Method::kRegrouped) {
-      const Offsets ahead = slab.at + slab.echo;
-      if (slab.echo.input != 0) job_.step.prefetch(job_.program.input.data + ahead.input);
-      if (slab.echo.mask != 0) job_.mask_step.prefetch(job_.program.mask.data + ahead.mask);
+    if (tiling_.lanes.method == Method::kRegrouped)
       return feeder_.feed_regrouped(slab, job_.values, job_.mask, own_states());
-    }
     if (repeats_ == 1) return feeder_.feed(slab, own_states());
     bool settled = true;
     Slab part = slab;

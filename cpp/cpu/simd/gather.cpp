@@ -136,6 +136,10 @@ void deinterleave(const Gather& g) {
   Pacer pacer(g, ceil_div(roomy, kCount) * (whole ? 1 : g.rows), 64 * kLinesPerTurn);
   if (whole) deinterleave<Size, Period, Period>(g.source, g.target, g.pitch, roomy, pacer);
   for (i64 row = 0; row < g.rows && !whole; ++row) {
+    if (g.echo != 0) {
+      pacer.next = g.source + row * g.row_step + g.echo;
+      pacer.pace = i64{Period} * kVectorBytes;
+    }
     deinterleave<Size, Period, 1>(g.source + row * g.row_step, g.target + row * g.pitch, 0, roomy,
                                   pacer);
   }
