@@ -146,13 +146,6 @@ void deinterleave(const Gather& g) {
   if (roomy < g.lanes) copy_items<Size>(g, offset, roomy, g.lanes);
 }
 
-// Hides how a pointer came about, or the compiler keeps a spilled offset for every row of a square.
-template <class Byte>
-NR_INLINE Byte* opaque(Byte* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
-
 // Stores `rows` rows, which is Rows if Exact and else no more.
 template <int Rows, bool Exact, class Registers>
 NR_INLINE void store_rows(std::byte* row, i64 pitch, i64 rows, Registers lines) {

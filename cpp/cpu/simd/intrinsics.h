@@ -138,6 +138,13 @@ NR_INLINE R alternate(R a, R b) {
   return R(shuffle<kItems, kIndex>(Register<Item>(a), Register<Item>(b)));
 }
 
+// Hides how a pointer came about, or the compiler spills another for every row that is unrolled.
+template <class Byte>
+NR_INLINE Byte* opaque(Byte* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 // Keeps GCC from loading a value anew for each instruction that uses it.
 template <class R>
 NR_INLINE R loaded_once(R value) {

@@ -41,9 +41,9 @@ struct Rows {
     index += by * index_step;
   }
   NR_INLINE void move_across(const Sweep& s, i64 groups) {
-    values += groups * s.values.group_step;
-    if constexpr (!dense) mask += groups * s.mask.group_step;
-    ahead += groups * s.ahead.group_step;
+    values = opaque(values + groups * s.values.group_step);
+    if constexpr (!dense) mask = opaque(mask + groups * s.mask.group_step);
+    ahead = opaque(ahead + groups * s.ahead.group_step);
   }
   NR_INLINE auto batch() const { return typename Read::template Policy<Rows>{*this}; }
 
