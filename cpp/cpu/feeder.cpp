@@ -220,7 +220,7 @@ bool Feeder::sweep(const Program::State& pass, const Slab& slab, const Source& v
           .lineup = slab.lineup,
           .ahead = {ahead.next},
           .mask_echo = slab.echo.mask,
-          .spread = in_place,
+          .spread = in_place && !slab.along,
           .stretches = slab.stretches};
   // A strip reads its rows out of order, and only an echo can keep up with that.
   if (ahead.bytes > 0 && !s.strip) {

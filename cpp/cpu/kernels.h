@@ -124,6 +124,7 @@ struct Leaves {
   int lanes;
   bool settles;
   bool takes_strips;
+  bool is_slow;  // for each value, however small its state
   // Without and with a mask. Returns whether every state has settled.
   std::array<Sweeper, 2> sweep;
   int longest_run;  // 0 if there is no start_runs

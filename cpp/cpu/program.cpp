@@ -74,7 +74,8 @@ Program::Program(const Reduction& call, const Recipe& steps, const Kernels& set)
     settles &= pass.leaves->settles;
     takes_strips |= pass.leaves->takes_strips;
     longest_run = std::min<i64>(longest_run, pass.screens_nan ? 0 : pass.leaves->longest_run);
-    is_light &= pass.fold->field_count <= (is_complex(recipe.element) ? 4 : 2);
+    is_light &=
+        !pass.leaves->is_slow && pass.fold->field_count <= (is_complex(recipe.element) ? 4 : 2);
   }
 }
 

@@ -215,7 +215,8 @@ std::pair<Ahead, Offsets> choose_lookahead(const ReductionPlan& plan, const Prog
     return {};
   if (lanes.method == Method::kRuns) return {Ahead::kAlong, {}};
   const bool echoes = !program.kernels.follows_streams();
-  if (echoes && (tiling.strips || has_long_rows(program, tiling))) {
+  // Even where streams are followed, a costly op has too few of their loads in flight.
+  if ((echoes || !program.is_light) && (tiling.strips || has_long_rows(program, tiling))) {
     const i64 rows = tiling.strips ? kStreams : tiling.rows.size;
     const i64 lines = ceil_div(kPrefetchedBytes / (cached ? 2 : 1), rows * kLineBytes);
     const i64 mask_lines = std::max(lines / program.input.size, kFewestMaskLines);

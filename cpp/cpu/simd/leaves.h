@@ -93,9 +93,6 @@ inline constexpr int kLongestRun<WrappingSum<V, Term>, Work> = 256;
 template <class V, class Work>
 inline constexpr int kLongestRun<ScaledProduct<V>, Work> =
     std::floating_point<Work> ? kLongBatchLimit - 1 : 0;
-// This one reads its batch row by row.
-template <class V, int Group, class Work>
-inline constexpr int kLongestRun<GroupedProduct<V, Group>, Work> = 0;
 
 template <class Rule, class E, bool SkipsNan>
 constexpr Leaves make_leaves() {
@@ -108,6 +105,7 @@ constexpr Leaves make_leaves() {
     Leaves leaves{.lanes = N,
                   .settles = Settles<Fold>,
                   .takes_strips = Sweeper<Fold, Reading<Input, Work, kSkips, false>>::kTakesStrips,
+                  .is_slow = kIsSlow<Fold>,
                   .sweep = {Sweeper<Fold, Reading<Input, Work, kSkips, false>>::run,
                             Sweeper<Fold, Reading<Input, Work, kSkips, true>>::run},
                   .merge = merge<Fold, Work, N>,

@@ -33,6 +33,8 @@ inline constexpr bool kIsCheap<CountedSum<V>> = true;
 // Whether it spends so long on each value that how it comes by it hardly matters.
 template <class Fold>
 inline constexpr bool kIsSlow = false;
+template <class V, int Group>
+inline constexpr bool kIsSlow<GroupedProduct<V, Group>> = true;
 template <class V>
 inline constexpr bool kIsSlow<PowerSum<V, Minkowski>> = true;
 template <class V>
