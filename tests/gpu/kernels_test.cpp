@@ -42,8 +42,8 @@ constexpr i64 kFill = -7;
 
 class Array {
  public:
-  Array(Random& random, const Integers& shape, DType dtype, bool awkward)
-      : shape_(shape), layout_(random_layout(random, shape, size_of(dtype), true)) {
+  Array(Random& random, Random for_layout, const Integers& shape, DType dtype, bool awkward)
+      : shape_(shape), layout_(random_layout(for_layout, shape, size_of(dtype), true)) {
     bytes_ = {random, layout_.span, {}, awkward ? 1 : size_of(dtype)};
     // Few values, so that there are ties, zeros in a mask, and no overflow.
     for (std::byte& byte : bytes_) byte = static_cast<std::byte>(random.below(5));
@@ -86,9 +86,9 @@ void shuffle_thresholds(Random& random, gpu::Vendor vendor) {
   set("long_run_bytes", {64, 256, 4096});
   set("row_bytes", {16, 128});
   set("odd_row_bytes", {16, 1024});
-  set("column_bytes", {16, 256});
+  set("column_bytes", {16, 16, 256});
   set("odd_column_bytes", {16, 16, 1 << 30});
-  set("column_length", {17});
+  set("column_length", {8});
   set("lone_item", {8, 16});
   set("middling_strips", {0, 16});
   set("fan_in_bytes", {16, 128});
@@ -108,8 +108,12 @@ struct Case {
   Case(Random& random, const Subject& subject, i64 most_values)
       : shape(random_shape(random, most_values)) {
     const auto rank = static_cast<i64>(shape.size());
-    input.emplace(random, shape, subject.dtype, random.one_in(8));
-    if (subject.masked) mask.emplace(random, shape, DType::kBool, false);
+    const Random for_layout(random.below(1 << 30));
+    input.emplace(random, for_layout, shape, subject.dtype, random.one_in(8));
+    if (subject.masked) {
+      // Only a mask that lies as its input does is read straight into registers.
+      mask.emplace(random, random.one_in(3) ? random : for_layout, shape, DType::kBool, false);
+    }
     reduction = {.input = input->view,
                  .axes = static_cast<AxisSet>(random.below(i64{1} << rank)),
                  .element = subject.dtype,
@@ -223,7 +227,7 @@ void check_case(const Machine& machine, i64 seed, i64 most_values, Tally& tally)
   shuffle_thresholds(random, machine.vendor);
   gpu::Traits traits = gpu::stock_traits(machine.vendor);
   traits.lanes = machine.lanes;
-  traits.cores = random.pick(std::array{1, 3, 16, 64});
+  traits.cores = random.pick(std::array{1, 1, 3, 16, 64});
   if (random.one_in(4)) traits.max_groups = 3;
   EmulatedDevice device(traits);
   device.has_tickets = machine.vendor == gpu::Vendor::kNvidia && !random.one_in(3);
