@@ -142,8 +142,8 @@ class Chooser {
     }
     const i64 repeats = plan_.length / run.size;
     const i64 group_bytes = run.size * program_.lanes * program_.widest;
-    // They are cast a whole register of runs at a time, with the memory idle.
-    if (bytes_ >= kUncachedBytes && program_.converts && group_bytes > kPieceBytes) return false;
+    // They are cast a whole register of runs at a time, and then read with the memory idle.
+    if (bytes_ >= kUncachedBytes && program_.converts && group_bytes > kTileBytes) return false;
     const bool is_wide = program_.kernels.register_bytes == 64;
     if (group_bytes <= (is_wide ? kWideRunGroupBytes : kRunGroupBytes) && repeats <= kFewRepeats)
       return true;

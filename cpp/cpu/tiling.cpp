@@ -54,10 +54,8 @@ i64 far_rows(i64 pitch, const Program& program, const Tiling& tiling) {
 
 // For rows so close together that they are one stream.
 i64 close_step_bytes(const Program& program, const Tiling& tiling) {
-  // A cast prefetches nothing, and must not leave the memory idle for long.
-  if (program.converts && program.is_light && tiling.bytes >= kUncachedBytes)
-    return std::min(kPieceBytes, kPrefetchedBytes / 4 * program.widest / program.input.size);
-  const bool reread = program.passes.size() > 1 || tiling.lanes.columns > program.lanes;
+  const bool reread =
+      program.converts || program.passes.size() > 1 || tiling.lanes.columns > program.lanes;
   return reread ? kPieceBytes : kStepBytes;
 }
 

@@ -1,5 +1,8 @@
 // One instruction set's table, and the casts in it: plain loops, left to the compiler's vectoriser.
+// The usual ones prefetch, or the memory would idle while they run.
 #include "cpu/simd/convert.h"
+#include "cpu/simd/prefetch.h"
+#include "cpu/tuning.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -30,12 +33,17 @@ template <class From, class To>
 void cast_all(const std::byte* from, std::byte* to, i64 count) {
   constexpr i64 kChunk = 16 * kFloatLanes;
   const auto each_chunk = [&](i64 size, auto cast) NR_LAMBDA {
-    for (; count >= size; count -= size, from += size * sizeof(From), to += size * sizeof(To))
+    for (; count >= size; count -= size, from += size * sizeof(From), to += size * sizeof(To)) {
+      if constexpr (std::floating_point<To>) prefetch(from + kNearestLookahead);
       cast();
+    }
   };
   if constexpr (std::floating_point<To> && sizeof(From) < sizeof(To)) {
     constexpr int kLanes = is_half(dtype_of<From>()) ? kFloatLanes : kVectorBytes / sizeof(To);
     each_chunk(kLanes, [&] { store(to, convert<To>(load_elements<From, kLanes>(from))); });
+  } else if constexpr (std::floating_point<To> && std::is_arithmetic_v<From>) {
+    constexpr i64 kLine = kLineBytes / sizeof(From);
+    each_chunk(kLine, [&] { cast_each<From, To>(from, to, kLine); });
   } else if constexpr (std::same_as<From, f32> && std::same_as<To, f16>) {
     each_chunk(kFloatLanes, [&] { store(to, floats_to_halves(load<f32, kFloatLanes>(from))); });
   } else if constexpr (std::same_as<From, f16>) {
@@ -50,12 +58,22 @@ void cast_all(const std::byte* from, std::byte* to, i64 count) {
   cast_each<From, To>(from, to, count);
 }
 
-template <class E>
-void swap_all(const std::byte* __restrict from, std::byte* __restrict to, i64 count) {
-  constexpr i64 kSize = sizeof(RealPart<E>);
-  for (i64 part = 0; part < count * i64{sizeof(E)} / kSize; ++part) {
-    for (i64 i = 0; i < kSize; ++i) to[part * kSize + i] = from[part * kSize + kSize - 1 - i];
+template <i64 Size>
+void swap_each(const std::byte* __restrict from, std::byte* __restrict to, i64 bytes) {
+  for (i64 first = 0; first < bytes; first += Size) {
+    for (i64 i = 0; i < Size; ++i) to[first + i] = from[first + Size - 1 - i];
   }
+}
+
+template <class E>
+void swap_all(const std::byte* from, std::byte* to, i64 count) {
+  constexpr i64 kSize = sizeof(RealPart<E>);
+  i64 bytes = count * i64{sizeof(E)};
+  for (; bytes >= kLineBytes; bytes -= kLineBytes, from += kLineBytes, to += kLineBytes) {
+    prefetch(from + kNearestLookahead);
+    swap_each<kSize>(from, to, kLineBytes);
+  }
+  swap_each<kSize>(from, to, bytes);
 }
 
 template <class E>
