@@ -132,6 +132,9 @@ struct Leaves {
   // Merges `lanes` states, from lane `first` of `from`, into the first of `into`. Their indices
   // move by `shift` on the way.
   void (*merge)(Planes into, Planes from, i64 first, i64 lanes, i64 shift);
+  // Only for an index op, whose merges are slow. Leaves in lane i the first extreme of register i,
+  // in which each lane is one index beyond the last.
+  void (*search_lanes)(Planes, i64 registers);
   // Returns the fewest values that any state kept. `counts`, unless null, gets the number of each.
   double (*count)(Planes, i64 lanes, double* counts);
   void (*finish)(Planes, const Finish&);

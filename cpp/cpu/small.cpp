@@ -38,7 +38,8 @@ bool start_from_rows(const Leaves& leaves, const Box& box, i64 size, double orde
     sweep.index = box.length - lanes;
     sweep.values.data += sweep.index * size;
     sweep.rows = 1;
-    sweep.stale = static_cast<int>(lanes - over);
+    // An index op may as well see a value twice.
+    if (leaves.search_lanes == nullptr) sweep.stale = static_cast<int>(lanes - over);
     sweep.fresh = false;
     leaves.sweep[0](states, sweep);
   }
@@ -48,8 +49,9 @@ bool start_from_rows(const Leaves& leaves, const Box& box, i64 size, double orde
 // Leaves a lane for each register. On the way, the upper lanes of one take in those of the next,
 // and are never used again.
 void fold_registers(const Leaves& leaves, const FoldInfo& fold, i64 registers, Planes states) {
+  if (leaves.search_lanes != nullptr) return leaves.search_lanes(states, registers);
   for (i64 half = leaves.lanes / 2; half > 0; half /= 2)
-    leaves.merge(states, states, half, (registers - 1) * leaves.lanes + half, half);
+    leaves.merge(states, states, half, (registers - 1) * leaves.lanes + half, 0);
   for (int field = 0; field < fold.field_count && registers > 1; ++field) {
     const i64 size = fold.field_sizes[field];
     std::byte* const plane = states.data + field * states.pitch;

@@ -66,3 +66,14 @@ def test_many_answers_of_a_transposed_array(rng, set_threads, threads, shape):
         out = np.empty(both.any.shape, np.float32)
         nr.sum(view, axis, out=out)
         np.testing.assert_array_equal(out, view.sum(axis))
+
+
+@pytest.mark.sweep(1, op=INDEX_OPS, dtype=["bool", "int8", "float16", "float64", "complex64"])
+def test_ties_in_the_last_register_of_a_short_row(backend, op, dtype):
+    """That register overlaps the one before it, so some values are seen twice."""
+    dtype = dtype if dtype in backend.dtypes else "float32"
+    for length, first in itertools.product((67, 600), range(1, 67, 5)):
+        a = np.full((3, length), "min" in op).astype(dtype)
+        a[:, -first:] = "max" in op
+        assert backend.call(op, a[0]) == length - first
+        assert list(backend.call(op, a, axis=1)) == [length - first] * 3

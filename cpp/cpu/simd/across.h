@@ -41,7 +41,11 @@ NR_INLINE V join_all_lanes(V x) {
 
 template <class T, int N>
 NR_INLINE T least_lane(Vec<T, N> x) {
-  return join_all_lanes<Smallest>(x).raw[0];
+  if constexpr (Split<T, N>) {
+    return least_lane(lesser(x.low, x.high));
+  } else {
+    return join_all_lanes<Smallest>(x).raw[0];
+  }
 }
 
 // Puts one lane of x in all of them. Fields that have no lanes stay as they are.

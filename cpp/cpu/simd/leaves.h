@@ -1,4 +1,4 @@
-// The leaves: four loops, which with an op's fold and rule are all the code that it has here.
+// The leaves: a few loops, which with an op's fold and rule are all the code that it has here.
 #pragma once
 
 #include "cpu/simd/runs.h"
@@ -114,6 +114,8 @@ constexpr Leaves make_leaves() {
       leaves.longest_run = kLongestRun<Fold, Work>;
       leaves.start_runs = start_runs<Fold, Reading<Input, Work, kSkips, false>>;
     }
+    if constexpr (Shifts<Fold>)
+      leaves.search_lanes = Search<Fold, Reading<Input, Work, false, false>>::search_lanes;
     if constexpr (Counts<Fold> || std::same_as<Rule, Count<E>>) leaves.count = count<Fold, N>;
     return leaves;
   } else {

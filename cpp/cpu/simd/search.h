@@ -4,6 +4,7 @@
 
 #include "cpu/simd/across.h"
 #include "cpu/simd/few.h"
+#include "cpu/simd/planes.h"
 
 namespace nr::cpu::NR_ISA {
 
@@ -71,6 +72,17 @@ class Search {
       hopeful = hopeful && (!due || missed);
     }
     return state;
+  }
+
+  NR_LEAF static void search_lanes(Planes planes, i64 registers) {
+    for (i64 i = 0; i < registers; ++i) {
+      State state = load_state<State>(planes, i * Read::kLanes);
+      const Value best = join_all_lanes<Join>(state.value);
+      const auto indices = state.index + counting<i64, Read::kLanes>();
+      const i64 first =
+          least_lane(pick(attains<Batch>(state.value, best), indices, Fold::nowhere()));
+      store_state(planes, i, State{first, best});
+    }
   }
 
  private:
