@@ -30,7 +30,7 @@ inline constexpr bool kIsCheap<WrappingSum<V, Term>> = true;
 template <class V>
 inline constexpr bool kIsCheap<CountedSum<V>> = true;
 
-// Whether it spends so long on each value that how it comes by it hardly matters.
+// Whether it spends so long on each value that the memory waits for it.
 template <class Fold>
 inline constexpr bool kIsSlow = false;
 template <class V, int Group>
@@ -72,8 +72,10 @@ class Sweeper {
  private:
   using State = typename Fold::State;
   static constexpr bool kLongBatches = requires { Fold::takes_long_batches; };
-  // Each further loop takes time to compile, so masks get only those that gain the most.
-  static constexpr bool kIsQuick = kHasShortLoops && !kIsSlow<Fold>;
+  // Each further loop takes time to compile, so slow folds of floats get none, and masks only those
+  // that gain the most.
+  static constexpr bool kIsQuick =
+      kHasShortLoops && (!kIsSlow<Fold> || std::integral<typename Read::Work>);
   static constexpr bool kTakesFew = kIsQuick && !(Read::kMasked && (kLongBatches || Shifts<Fold>));
   static constexpr bool kStartsBatches =
       kIsQuick && !kIsCheap<Fold> && (!Read::kMasked || kLongBatches);
